@@ -1,0 +1,23 @@
+"""The gate's verdict, bound to the hashes of the very files that it read."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from clinvar_gkm.documents import Document
+from clinvar_gkm.staging.manifest import FileDigest
+
+
+class CheckResult(BaseModel):
+    name: str
+    # "accepted": it failed, and a maintainer's exception covers it. "skipped": it could not or need not run.
+    status: Literal["passed", "failed", "accepted", "skipped"]
+    detail: str
+    problems: list[str] = []
+
+
+class GateReport(Document):
+    passed: bool
+    checks: list[CheckResult]
+    # Every file to be published but this report, by its path in the line's folder.
+    files: dict[str, FileDigest]

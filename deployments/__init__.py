@@ -1,0 +1,1 @@
+"""Deployment and input definitions, shipped with the package."""

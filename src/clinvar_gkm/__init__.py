@@ -1,0 +1,1 @@
+"""ClinVar as GA4GH GKM bundles, Parquet tables and verified deltas."""

@@ -1,0 +1,3 @@
+from clinvar_gkm.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The bundle: its sections, pointers and records, and the file that holds them."""

@@ -1,0 +1,57 @@
+"""Local files: hashes, outputs that appear whole or not at all, and scratch folders."""
+
+import hashlib
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+SCRATCH_PREFIX = ".clinvar-gkm-scratch-"
+_OWNER_LOCK = ".owner"
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A private folder, removed on exit. Folders that killed processes left in `parent` go first."""
+    parent = (parent or Path(tempfile.gettempdir())).absolute()
+    parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(parent)
+    folder = parent / f"{SCRATCH_PREFIX}{secrets.token_hex(8)}"
+    folder.mkdir(mode=0o700)
+    try:
+        # The lock gets its name only once it is held, so no sweep takes a new folder for a dead one.
+        with FileLock(folder / ".new"):
+            (folder / ".new").rename(folder / _OWNER_LOCK)
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_abandoned(parent: Path) -> None:
+    for lock in parent.glob(f"{SCRATCH_PREFIX}*/{_OWNER_LOCK}"):
+        try:
+            with FileLock(lock, blocking=False):
+                shutil.rmtree(lock.parent, ignore_errors=True)
+        except (Timeout, OSError):
+            continue  # in use, or another user's
+
+
+@contextmanager
+def atomic_output(path: Path) -> Iterator[Path]:
+    """A temporary path to write to, which replaces `path` only if the block succeeds."""
+    with scratch_folder(path.parent) as folder:
+        partial = folder / path.name
+        yield partial
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)

@@ -1,0 +1,1 @@
+"""Parquet tables, derived from a finished bundle alone."""

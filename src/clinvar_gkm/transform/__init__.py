@@ -1,0 +1,1 @@
+"""From one ClinVar record to bundle records and findings."""

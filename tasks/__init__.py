@@ -1,0 +1,1 @@
+"""Prefect tasks: retries, progress and artifacts around library calls."""
