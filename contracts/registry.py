@@ -68,6 +68,11 @@ REPORT_PAGE = Artifact("reports/{date}/report.html", "gate", "the staged files",
 INDEX = Artifact("index.json", "store", "the releases", None, Retention.REPLACED, _JSON)
 INDEX_PAGE = Artifact("index.html", "store", "the index", None, Retention.REPLACED, _HTML)
 FEED = Artifact("feed.xml", "store", "the index", None, Retention.REPLACED, "application/atom+xml")
+# These stand at the store's root, and are named by a hash.
+DELIVERY_RECORD = Artifact("deliveries/{name}.json", "store", "the events sent", None, Retention.REPLACED,
+                           _JSON, ("[0-9a-f]{32}",))
+OWED_PURGE = Artifact("purges/{name}.json", "store", "the files removed", None, Retention.REPLACED, _JSON,
+                      ("[0-9a-f]{32}",))
 # fmt: on
 
 ARTIFACTS = tuple(value for value in list(globals().values()) if isinstance(value, Artifact))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
+from uuid import NAMESPACE_URL, UUID, uuid5
 
 from pydantic import BaseModel, Field, NonNegativeInt, StringConstraints, model_validator
 
@@ -61,6 +62,13 @@ class Release(BaseModel):
     change_tables: dict[Name, StoredFile] = {}
     # By file name, such as `report.html`.
     reports: dict[Name, StoredFile] = {}
+
+    @property
+    def id(self) -> UUID:
+        """Names this publication in events and the feed. Another line's or store's has another id."""
+        return uuid5(
+            NAMESPACE_URL, f"{self.manifest.path} {self.content_sha256} {self.published_at.isoformat()}"
+        )
 
     def files(self) -> Iterator[StoredFile]:
         for _, value in self:
