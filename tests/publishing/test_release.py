@@ -234,10 +234,12 @@ def test_a_file_damaged_on_its_way_is_never_committed(any_store, stage_files):
     assert whole_releases(any_store) == [FIRST] and not leftovers(any_store)
 
 
-def test_a_server_that_ignores_conditions_is_refused(store, stage_files):
+@pytest.mark.parametrize("ignored", ["create", "replace"])
+def test_a_server_that_ignores_a_condition_is_refused(store, stage_files, ignored):
     def overwrite(path, content, replaces=None, **options):
-        found = store.stat(path)
-        store.write(path, content, replaces=found and found.version)
+        if ignored == ("replace" if replaces else "create") and (found := store.stat(path)):
+            replaces = found.version
+        store.write(path, content, replaces=replaces)
 
     careless = faulty(store)
     careless.write = overwrite

@@ -69,7 +69,7 @@ class _Loader:
     def _merge(self, file: StoredFile, table_id: str) -> None:
         incoming = f"{table_id}_incoming_{secrets.token_hex(4)}"
         # It expires, in case this process is killed before it can delete it.
-        scratch = bigquery.Table(incoming)
+        scratch = bigquery.Table(incoming, self.client.get_table(table_id).schema)
         scratch.expires = now() + timedelta(days=1)
         self.client.create_table(scratch)
         try:
@@ -91,7 +91,7 @@ class _Loader:
         options.enable_list_inference = True  # or a list becomes a struct of a list of structs
         config.parquet_options = options
         with self._checked_copy(file) as path, path.open("rb") as source:
-            self.client.load_table_from_file(source, table_id, size=file.size, job_config=config).result()
+            self.client.load_table_from_file(source, table_id, job_config=config).result()
 
     @contextmanager
     def _checked_copy(self, file: StoredFile) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """Where a store stands, and the conditional writes of its indexes."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -87,7 +88,11 @@ def open_line(store: Store, line: str, schema_version: str, settings: Publishing
 
 def _insist_on_conditions(store: Store) -> None:
     """Some S3 and GCS look-alikes accept a condition and ignore it, and every promise rests on them."""
-    root = store.read(ROOT_INDEX)
+    root, version = store.read_with_version(ROOT_INDEX)
+    if root is None or version is None:
+        raise MissingError(f"{store.url(ROOT_INDEX)} was written, and cannot be read back.")
+    # With its last digit changed, it is wrong and still well formed.
+    wrong_version = re.sub(r"\w(?=\W*$)", lambda digit: "1" if digit[0] == "0" else "0", version)
 
     def is_ignored(replaces: str | None) -> bool:
         with suppress(ConflictError):
@@ -95,7 +100,7 @@ def _insist_on_conditions(store: Store) -> None:
             return True
         return False
 
-    if is_ignored(None) or is_ignored("1"):
+    if is_ignored(None) or is_ignored(wrong_version):
         raise ClinvarGkmError(
             f"The server behind {store.location} ignores conditional writes, so two publishers could "
             "overwrite each other. Nothing was published. Use S3, R2, GCS, MinIO, SeaweedFS or a folder."

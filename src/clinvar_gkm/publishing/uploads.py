@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 
 from clinvar_gkm.contracts import registry
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.progress import progress
+from clinvar_gkm.progress import Advance, progress
 from clinvar_gkm.publishing.lines import now
 from clinvar_gkm.staging.folder import StagedRelease
 from clinvar_gkm.staging.manifest import FileDigest, ReleaseManifest
@@ -56,13 +56,12 @@ def upload_release(staged: StagedRelease, files: dict[str, FileDigest], store: S
     with progress("Publishing", sum(digest.size for digest in files.values())) as advance:
         for _, together in groupby(paths, key=lambda path: PurePosixPath(path).parent):
             group = {path: files[path] for path in together}
-            stored |= _upload_together(staged, group, store)
-            advance(sum(digest.size for digest in group.values()))
+            stored |= _upload_together(staged, group, store, advance)
     return _entry(staged.manifest, stored)
 
 
 def _upload_together(
-    staged: StagedRelease, group: dict[str, FileDigest], store: Store
+    staged: StagedRelease, group: dict[str, FileDigest], store: Store, advance: Advance
 ) -> dict[str, StoredFile]:
     line = staged.manifest.line
     for folder in (line, *(f"{line}/attempt-{number}" for number in range(2, _MOST_ATTEMPTS + 1))):
@@ -73,6 +72,7 @@ def _upload_together(
                 assert artifact, "check_complete has seen every path"
                 headers = Headers(artifact.content_type, IMMUTABLE)
                 upload(store, stored[path].path, staged.folder / path, digest, headers)
+                advance(digest.size)
             return stored
         except ConflictError:
             continue

@@ -11,7 +11,7 @@ from google.cloud.storage import Client
 from google.cloud.storage.exceptions import DataCorruption
 from google.cloud.storage.retry import DEFAULT_RETRY
 
-from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.errors import ClinvarGkmError, import_extra
 from clinvar_gkm.settings import PREFIX, GoogleSettings
 from clinvar_gkm.store.base import DEFAULT_HEADERS, BucketStore, Headers, ObjectInfo
 from clinvar_gkm.store.errors import ConflictError, MissingError, TransientError, error_for_status
@@ -27,10 +27,9 @@ def credentials_block() -> Any:
     if name is None:
         return None
     # The library's one use of Prefect, so that every command that opens a store honours the block.
-    from prefect_gcp import GcpCredentials
-
+    prefect_gcp = import_extra("prefect_gcp", "gcp")
     try:
-        return GcpCredentials.load(name, _sync=True)
+        return prefect_gcp.GcpCredentials.load(name, _sync=True)
     except (ValueError, RuntimeError, GoogleAuthError) as error:
         raise ClinvarGkmError(
             f"{PREFIX}GCP_CREDENTIALS_BLOCK: the GcpCredentials block {name!r} could not be loaded "

@@ -17,7 +17,7 @@ from botocore.config import Config
 
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.store.base import CHUNK_BYTES, DEFAULT_HEADERS, BucketStore, Headers, ObjectInfo
-from clinvar_gkm.store.errors import ConflictError, MissingError, TransientError, error_for_status
+from clinvar_gkm.store.errors import ConflictError, MissingError, TransientError, error_for_status, retried
 
 # R2 needs all parts but the last to be equal. The limit of 10,000 parts allows 335 GB.
 PART_BYTES = 32 << 20
@@ -106,14 +106,15 @@ class S3Store(BucketStore):
 
         def send(offset: int) -> dict[str, Any]:
             number = offset // PART_BYTES + 1
-            with source.open("rb") as file:
+            with source.open("rb") as file, self._errors(self.url(path)):
                 file.seek(offset)
                 sent = self.client.upload_part(**upload, PartNumber=number, **_body(file.read(PART_BYTES)))
             return {"PartNumber": number, "ETag": sent["ETag"]}
 
         try:
             with ThreadPoolExecutor(PARTS_AT_ONCE) as pool:
-                parts = tuple(pool.map(send, range(0, source.stat().st_size, PART_BYTES)))
+                offsets = range(0, source.stat().st_size, PART_BYTES)
+                parts = tuple(pool.map(lambda offset: retried(lambda: send(offset)), offsets))
             self.client.complete_multipart_upload(**upload, MultipartUpload={"Parts": parts}, **condition)
         except BaseException:
             with suppress(exceptions.BotoCoreError, exceptions.ClientError):
