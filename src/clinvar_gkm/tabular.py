@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import median_high
 from typing import NamedTuple
@@ -108,7 +108,7 @@ def _first_below_title(sample: list[Row]) -> int:
     usual = median_high(len(row.cells) for row in sample[len(sample) // 2 :])
     if usual == 1 and all(len(row.cells) == 1 for row in sample):
         # With one column, only an empty row sets a title apart, and not in a double-spaced file.
-        gaps = [later.line - row.line > 1 for row, later in zip(sample, sample[1:4], strict=False)]
+        gaps = [later.line - row.line > 1 for row, later in pairwise(sample[:5])]
         return gaps.index(True) + 1 if any(gaps) and not gaps[-1] else 0
     for place, row in enumerate(sample):
         is_comment = row.cells[0].startswith("#") and len(row.cells) < usual
@@ -186,7 +186,7 @@ def _sheet_rows(path: Path, sheet: str | None) -> Iterator[tuple[int, list[str]]
         with path.open("rb") as file:
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
             for each in sheets:
-                each.reset_dimensions()  # type: ignore[attr-defined]  # some programs state them wrongly
+                each.reset_dimensions()  # some programs state them wrongly
             filled = [each for each in sheets if any(set(row) - {None} for row in each.values)]
             visible = [each for each in filled if each.sheet_state == "visible"]
             chosen = [each for each in sheets if each.title == sheet] if sheet else visible
