@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MYPY_TREE ?= build/mypy
 
-.PHONY: install demo test lint types bench pins
+.PHONY: install demo test lint types bench schema pins
 
 install: .venv/installed
 
@@ -30,6 +30,9 @@ types: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(BENCH)
+
+schema: install
+	$(BIN)/python -m clinvar_gkm.contracts.schema
 
 pins:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

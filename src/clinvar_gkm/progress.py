@@ -16,11 +16,16 @@ stderr = Console(stderr=True, markup=False, highlight=False, emoji=False)
 Advance = Callable[[int], None]
 # Also told each step's label and percentage; Prefect tasks turn them into artifacts.
 listener: ContextVar[Callable[[str, float], None] | None] = ContextVar("listener", default=None)
+# Set where a step runs beside another that shows its own progress.
+silenced: ContextVar[bool] = ContextVar("silenced", default=False)
 
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Advance]:
     """Yield a function to call with each amount of `total` that is done."""
+    if silenced.get():
+        yield lambda _: None
+        return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     notify = listener.get()
     last_line = time.monotonic()

@@ -1,0 +1,101 @@
+"""Running jobs side by side: in this process, in local processes, or on a cluster.
+
+A job is a module-level function and one argument. It writes only to its own scratch file and gives
+the same result if it is run again, so a cluster may retry it.
+"""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.progress import silenced
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# Below this much input, starting processes takes longer than the work.
+SMALL_INPUT_BYTES = 1 << 21
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor | None = None
+    count: int = 1
+
+    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job], ahead: int = 2) -> Iterator[Result]:
+        """Results in the jobs' order. At most `ahead` jobs for each worker are held at a time."""
+        if self.executor is None:
+            yield from map(function, jobs)
+            return
+        running: deque[Future[Result]] = deque()
+        try:
+            for job in jobs:
+                running.append(self.executor.submit(function, job))
+                if len(running) >= self.count * ahead:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        except BrokenExecutor as error:
+            raise ClinvarGkmError(
+                "A worker process was killed, perhaps for lack of memory. Run the command again."
+            ) from error
+
+    def map_uneven(self, function: Callable[[Job], Result], jobs: list[Job]) -> Iterator[Result]:
+        """As `map`, for few jobs of unequal length: no worker waits for a slow job before it."""
+        return self.map(function, jobs, ahead=len(jobs))
+
+
+@contextmanager
+def local_workers(count: int | None, input_bytes: int) -> Iterator[Workers]:
+    """`count` processes; by default one for each core, or none for a small input."""
+    if count == 1 or (count is None and input_bytes < SMALL_INPUT_BYTES):
+        yield Workers()
+        return
+    # Unlike multiprocessing's, loky's processes do not import the caller's script again.
+    import loky
+
+    count = count or loky.cpu_count()
+    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
+    try:
+        yield Workers(executor, count)
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def alongside(function: Callable[[], Result]) -> Iterator[Future[Result]]:
+    """Run a step that spends its time outside Python, such as hashing, in a thread beside the block."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        silenced.set(True)
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    # A daemon, so that an interrupted command need not wait for it.
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    yield future
+    thread.join()
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
