@@ -1,0 +1,92 @@
+"""XML to a finished bundle and its findings table."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from clinvar_gkm.building.findings_table import FindingsLog
+from clinvar_gkm.building.merge import merge_runs
+from clinvar_gkm.building.rcv_index import RcvIndex
+from clinvar_gkm.building.runs import RunJob, write_run
+from clinvar_gkm.building.sources import RCV_INDEX, Sources, prepare_lookups
+from clinvar_gkm.building.xml_file import VCV, XmlFile
+from clinvar_gkm.bundle.reader import Bundle
+from clinvar_gkm.contracts.checks import Check, Finding
+from clinvar_gkm.files import atomic_output, scratch_folder
+from clinvar_gkm.progress import progress
+from clinvar_gkm.workers import Workers
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    bundle: Path
+    findings_table: Path
+    release: date | None
+    # By section, and by check.
+    records: dict[str, int]
+    findings: dict[str, int]
+
+
+def build_bundle(
+    sources: Sources,
+    output: Path,
+    findings_table: Path,
+    workers: Workers,
+    release: date | None = None,
+    keep_lookups_in: Path | None = None,
+) -> BuildResult:
+    """`release` is the date to hold the RCV XML to, where the VCV XML has none."""
+    files = [XmlFile(path, VCV) for path in sources.vcv]
+    release = sources.release_date() or release
+    with (
+        atomic_output(output) as bundle,
+        atomic_output(findings_table) as table,
+        scratch_folder(output.parent) as scratch,
+        closing(FindingsLog(scratch)) as log,
+    ):
+        lookups = (keep_lookups_in or scratch).absolute()
+        log.add(prepare_lookups(sources, lookups, release))
+        with progress("Transforming", sources.size()) as advance:
+            chunks = (chunk for file in files for chunk in file.chunks(advance))
+            jobs = (RunJob(chunk, lookups, scratch / f"run{number}") for number, chunk in enumerate(chunks))
+            runs = _write_runs(jobs, lookups, workers, log, ", ".join(map(str, sources.vcv)))
+        log.add(merge_runs(runs, bundle, workers))
+        findings = log.write(table)
+    return BuildResult(output, findings_table, release, Bundle.framed(output).counts(), findings)
+
+
+def _write_runs(
+    jobs: Iterable[RunJob], lookups: Path, workers: Workers, log: FindingsLog, source: str
+) -> list[Path]:
+    runs, variations, scvs = [], array("Q"), array("I")
+    for result in workers.map(write_run, jobs):
+        runs.append(result.run)
+        log.add(result.findings)
+        variations += result.variation_numbers
+        scvs += result.scv_numbers
+    if (variation := _first_repeat(variations)) is not None:
+        raise Check.DUPLICATE_VARIATION.broken(f"{source}: variation {variation} occurs more than once.")
+    if (scv := _first_repeat(scvs)) is not None:
+        raise Check.DUPLICATE_SCV.broken(f"{source}: SCV{scv:09} occurs more than once.")
+    if (lookups / RCV_INDEX).exists():
+        for finding in _only_in_rcv_xml(RcvIndex(lookups / RCV_INDEX), scvs):
+            log.add([finding])
+    return runs
+
+
+def _first_repeat(numbers: "array[int]") -> int | None:
+    ordered = np.sort(np.asarray(numbers))
+    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
+    return int(repeats[0]) if len(repeats) else None
+
+
+def _only_in_rcv_xml(index: RcvIndex, scvs: "array[int]") -> Iterator[Finding]:
+    for number in map(int, np.setdiff1d(index.scvs, np.asarray(scvs), assume_unique=True)):
+        yield Finding(
+            Check.SCV_ONLY_IN_RCV_XML.label, f"SCV{number:09}", index.rcv_of(number) or "", "left out"
+        )

@@ -1,0 +1,123 @@
+"""ClinVar's own aggregate classifications, for a variation and for each of its RCVs."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from clinvar_gkm.bundle.records import Record, encode, without_empty
+from clinvar_gkm.contracts.checks import Check
+from clinvar_gkm.transform.conditions import Condition, Conditions
+from clinvar_gkm.transform.elements import (
+    Children,
+    Element,
+    attribute,
+    children,
+    identifier,
+    items_in,
+    text_in,
+    text_of,
+)
+from clinvar_gkm.transform.output import Output
+from clinvar_gkm.vocabulary import KINDS, is_known, stars_for
+
+_RCV = re.compile(r"RCV[0-9]{9}")
+
+
+class Tally(NamedTuple):
+    """What an RCV says about its SCVs of one kind, other than their classification."""
+
+    submissions: int | None
+    evaluated: str | None
+    stars: int | None
+    one_submitter: bool
+
+
+@dataclass(slots=True)
+class Rcv:
+    accession: str
+    version: str
+    condition: Condition
+    classifications: list[Record]
+    tallies: dict[str, Tally]
+
+
+def read_vcv_classifications(element: Element, conditions: Conditions, out: Output) -> list[Record]:
+    """The value of `clinvarClassifications`. The trait sets that stand beside them go to `conditions`."""
+    found = []
+    for aggregate in element:
+        parts = children(aggregate)
+        for trait_set in items_in(parts, "ConditionList"):
+            conditions.read_trait_set(trait_set)
+        if kind := KINDS.get(str(aggregate.tag)):
+            description = "; ".join(filter(None, map(text_of, parts.get("Description", ()))))
+            found.append(_classification(kind, description, parts, None, out))
+    return sorted(found, key=lambda item: str(item["kind"]))
+
+
+def read_rcvs(elements: Iterable[Element], conditions: Conditions, out: Output) -> list[Rcv]:
+    rcvs = [_read_rcv(element, conditions, out) for element in elements if element.tag == "RCVAccession"]
+    return sorted(rcvs, key=lambda rcv: rcv.accession)
+
+
+def _read_rcv(element: Element, conditions: Conditions, out: Output) -> Rcv:
+    accession, parts = identifier(element, "Accession", _RCV), children(element)
+    set_id = (
+        attribute(parts["ClassifiedConditionList"][0], "TraitSetID")
+        if "ClassifiedConditionList" in parts
+        else ""
+    )
+    condition = conditions.trait_sets.get(set_id)
+    if condition is None:
+        listed = [
+            (text_of(each), attribute(each, "ID") or None if each.get("DB") == "MedGen" else None)
+            for each in items_in(parts, "ClassifiedConditionList")
+        ]
+        condition = conditions.listed(listed)
+        out.note(
+            Check.TRAIT_SET_UNDEFINED, set_id, f"its listed conditions are used: {condition.key}", accession
+        )
+    rcv = Rcv(accession, identifier(element, "Version"), condition, [], {})
+    about = {"accession": accession, "condition": "; ".join(sorted(trait.name for trait in condition.traits))}
+    for aggregate in items_in(parts, "RCVClassifications"):
+        if kind := KINDS.get(str(aggregate.tag)):
+            members = children(aggregate)
+            rcv.tallies[kind] = _tally(members)
+            rcv.classifications += [about | item for item in _described(kind, members, accession, out)]
+    if len(rcv.classifications) > 1:
+        rcv.classifications.sort(key=lambda item: (item["kind"], item.get("description", ""), encode(item)))
+    return rcv
+
+
+def _tally(members: Children) -> Tally:
+    count: int | None = 0
+    evaluated = ""
+    for description in members.get("Description", ()):
+        stated = description.get("SubmissionCount", "")
+        count = count + int(stated) if count is not None and stated.isdecimal() else None
+        evaluated = max(evaluated, description.get("DateLastEvaluated", "")[:10])
+    status = text_in(members, "ReviewStatus")
+    return Tally(count, evaluated or None, stars_for(status), status.endswith("single submitter"))
+
+
+def _described(kind: str, members: Children, accession: str, out: Output) -> list[Record]:
+    """An item for each description: clinical impact has one for each assertion."""
+    items = []
+    for description in members.get("Description", ()):
+        item = _classification(kind, text_of(description), members, accession, out)
+        if assertion_type := description.get("ClinicalImpactAssertionType"):
+            item["assertionType"] = assertion_type
+        if significance := description.get("ClinicalImpactClinicalSignificance"):
+            item["significance"] = significance
+        items.append(item)
+    return items or [_classification(kind, "", members, accession, out)]
+
+
+def _classification(kind: str, description: str, parts: Children, record: str | None, out: Output) -> Record:
+    status = text_in(parts, "ReviewStatus")
+    stars = stars_for(status)
+    if stars is None:
+        out.note(Check.UNKNOWN_REVIEW_STATUS, status, "kept, with no stars", record)
+    if not is_known(kind, description):
+        out.note(Check.UNKNOWN_CLASSIFICATION, description, "kept", record)
+    return without_empty({"description": description, "kind": kind, "reviewStatus": status, "stars": stars})

@@ -1,0 +1,62 @@
+"""Where the transform puts its records and findings."""
+
+from typing import Any
+
+from clinvar_gkm.bundle.records import (
+    POINTER_PREFIX,
+    POINTER_TARGETS,
+    Record,
+    key_of,
+    line_of,
+    record_of,
+)
+from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
+from clinvar_gkm.contracts.checks import Check, Finding
+
+_LONGEST_ORIGINAL = 2000
+
+
+class Output:
+    """The lines and findings of any number of ClinVar records."""
+
+    def __init__(self) -> None:
+        self.lines: dict[str, list[bytes]] = {name: [] for name in SECTIONS if name not in SHARED_SECTIONS}
+        # Each distinct line, with the recency of the newest record that wrote it.
+        self.shared: dict[str, dict[bytes, bytes]] = {name: {} for name in SHARED_SECTIONS}
+        self.findings: list[Finding] = []
+        self.variation_numbers: list[int] = []
+        self.scv_numbers: list[int] = []
+        self.begin("", b"", guard_text=False)
+
+    def begin(self, accession: str, recency: bytes, guard_text: bool) -> None:
+        """Start a record. `guard_text` says that some text in it could be taken for a pointer."""
+        self._accession, self._recency, self._guard_text = accession, recency, guard_text
+
+    def add(self, section: str, key: str, record: Record) -> None:
+        line = line_of(key, record)
+        self.lines[section].append(self._guarded(line) if self._guard_text else line)
+
+    def share(self, section: str, line: bytes) -> None:
+        if self._guard_text:
+            line = self._guarded(line)
+        lines = self.shared[section]
+        if lines.get(line, b"") < self._recency:
+            lines[line] = self._recency
+
+    def note(self, check: Check, original: str, action: str, record: str | None = None) -> None:
+        self.findings.append(
+            Finding(check.label, record or self._accession, original[:_LONGEST_ORIGINAL], action)
+        )
+
+    def _guarded(self, line: bytes) -> bytes:
+        return line_of(key_of(line).decode(), self._kept_as_text(record_of(line)))
+
+    def _kept_as_text(self, value: Any, member: str = "") -> Any:
+        if isinstance(value, dict):
+            return {name: self._kept_as_text(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._kept_as_text(item, member) for item in value]
+        if isinstance(value, str) and value.startswith(POINTER_PREFIX) and member not in POINTER_TARGETS:
+            self.note(Check.TEXT_LIKE_POINTER, value, "kept with a leading space")
+            return f" {value}"
+        return value

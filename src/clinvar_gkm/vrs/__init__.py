@@ -1,0 +1,1 @@
+"""VRS objects and their ids, without a sequence database."""
