@@ -1,0 +1,62 @@
+"""One Parquet table for each section of a bundle, in the bundle's order."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+import pyarrow as pa
+
+from clinvar_gkm.bundle.blocks import Block
+from clinvar_gkm.bundle.reader import Bundle, batched, text_size
+from clinvar_gkm.bundle.records import Record, split_lines
+from clinvar_gkm.bundle.sections import SECTIONS
+from clinvar_gkm.progress import progress
+from clinvar_gkm.tables.columns import SECTION_COLUMNS
+from clinvar_gkm.tables.parquet import arrays_of_rows, table_writer
+from clinvar_gkm.workers import Workers
+
+# Of JSON. A look-up reads one row group.
+ROW_GROUP_BYTES = 1 << 23
+
+
+class _TableJob(NamedTuple):
+    section: str
+    blocks: list[Block]
+    path: Path
+
+
+def table_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.parquet"
+
+
+def write_section_tables(
+    bundle: Bundle, folder: Path, workers: Workers, sections: Iterable[str] = SECTIONS
+) -> None:
+    """A section that the bundle lacks gets a table with no rows, so that queries need not change."""
+    jobs = [_TableJob(section, bundle.sections[section], table_path(folder, section)) for section in sections]
+    jobs.sort(key=lambda job: -text_size(job.blocks))
+    with progress("Writing tables", bundle.text_size()) as advance:
+        for size in workers.map_uneven(_write_table, jobs):
+            advance(size)
+
+
+def section_batch(
+    section: str, keys: list[bytes], texts: list[bytes], records: list[Record]
+) -> pa.RecordBatch:
+    columns = SECTION_COLUMNS[section]
+    typed = arrays_of_rows([*map(columns.row, records)], columns.types.values())
+    return pa.RecordBatch.from_arrays(
+        [pa.array(keys, pa.string()), *typed, pa.array(texts, pa.string())], schema=columns.schema
+    )
+
+
+def _write_table(job: _TableJob) -> int:
+    with table_writer(job.path, SECTION_COLUMNS[job.section].schema) as writer:
+        for group in batched(job.blocks, ROW_GROUP_BYTES):
+            batches = []
+            for block in group:
+                keys, texts = split_lines(block.lines())
+                batches.append(section_batch(job.section, keys, texts, [*map(orjson.loads, texts)]))
+            writer.write_table(pa.Table.from_batches(batches).combine_chunks())
+    return text_size(job.blocks)
