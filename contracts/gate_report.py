@@ -1,5 +1,6 @@
 """The gate's verdict, bound to the hashes of the very files that it read."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -14,6 +15,14 @@ class CheckResult(BaseModel):
     status: Literal["passed", "failed", "accepted", "skipped"]
     detail: str
     problems: list[str] = []
+
+
+MOST_PROBLEMS_SHOWN = 20
+
+
+def verdict(name: str, detail: str, problems: Sequence[str]) -> CheckResult:
+    shown = list(problems[:MOST_PROBLEMS_SHOWN]) + ["and more"] * (len(problems) > MOST_PROBLEMS_SHOWN)
+    return CheckResult(name=name, status="failed" if problems else "passed", detail=detail, problems=shown)
 
 
 class GateReport(Document):

@@ -18,6 +18,10 @@ def digest_of(path: Path) -> FileDigest:
     return FileDigest(size=path.stat().st_size, sha256=sha256_of(path))
 
 
+def checksum_line(sha256: str, name: str) -> str:
+    return f"{sha256}  {name}\n"
+
+
 @dataclass(frozen=True)
 class StagedRelease:
     folder: Path
@@ -35,6 +39,10 @@ class StagedRelease:
 
     def path(self, artifact: registry.Artifact, name: str = "") -> Path:
         return self.folder / artifact.path(self.manifest.release, name)
+
+    @property
+    def tables(self) -> Path:
+        return self.path(registry.TABLE).parent
 
     def public_paths(self) -> list[str]:
         """Every file that publishing would upload, relative to the folder."""
