@@ -74,7 +74,8 @@ def read_rows(
         cells = [cell.strip() for cell in raw]
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
+        # A table that is copied from a chat comes between fences.
+        if cells and not (len(cells) == 1 and cells[0].startswith("```")):
             yield Row(line, tuple(cells))
 
 
@@ -112,7 +113,8 @@ def _first_below_title(sample: list[Row]) -> int:
         return gaps.index(True) + 1 if any(gaps) and not gaps[-1] else 0
     for place, row in enumerate(sample):
         is_comment = row.cells[0].startswith("#") and len(row.cells) < usual
-        if len(row.cells) > max(1, usual // 2) and not is_comment:
+        # A title is one cell, or a label and its value above a wider table.
+        if len(row.cells) > (2 if usual > 3 else 1) and not is_comment:
             return place
     return 0
 
@@ -176,7 +178,11 @@ def _delimiter_of(sample: list[str]) -> str:
 
     best = max(_DELIMITERS, key=evidence)
     # Values hold commas all the time, and hardly ever a tab.
-    return best if 2 * evidence("\t")[0] <= len(lines) <= 2 * evidence(best)[0] else "\t"
+    if 2 * evidence("\t")[0] > len(lines):
+        return "\t"
+    # Title lines can outnumber a short table's rows.
+    is_table = len(lines) <= 2 * evidence(best)[0] or all(best in line for line in lines[-2:])
+    return best if is_table else "\t"
 
 
 def _sheet_rows(path: Path, sheet: str | None) -> Iterator[tuple[int, list[str]]]:

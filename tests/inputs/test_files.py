@@ -1,5 +1,6 @@
 import hashlib
 import random
+import threading
 import time
 from collections import namedtuple
 
@@ -133,3 +134,30 @@ def test_download_that_cannot_fit_is_refused_at_once(provider, take_steps, monke
     monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(1000))
     with pytest.raises(ClinvarGkmError, match=r"1.0 kB free.*inputs prune"):
         take_steps(a=file(provider.put("a.bin", OLD)))
+
+
+def test_error_text_is_not_stored_as_a_gzip_file(provider, take_steps):
+    with pytest.raises(ClinvarGkmError, match=r"is not gzip.*quota exceeded"):
+        take_steps(a=file(provider.put("genome.fna.gz", b"quota exceeded")))
+
+
+def test_failed_step_stops_the_others(provider, web_server, take_steps, snapshots):
+    def late(request):
+        time.sleep(0.5)
+        return 200, {}, OLD
+
+    wrong = file(provider.put("b.bin", NEW), md5="0" * 32)
+    with pytest.raises(ClinvarGkmError, match="Input 'b'"):
+        take_steps(a=file(f"{web_server(late)}/a.bin"), b=wrong)
+    assert not list(snapshots.store.list())
+
+
+def test_steps_run_side_by_side(web_server, take_steps):
+    both = threading.Barrier(2, timeout=20)
+
+    def answer(request):
+        both.wait()
+        return 200, {}, b"[1]"
+
+    step = {"source": {"type": "rest", "url": web_server(answer), "paging": "link"}}
+    assert [each.records for each in take_steps(a=step, b=step).inputs.values()] == [1, 1]

@@ -1,6 +1,7 @@
 """The shipped steps, against the stand-in."""
 
 import gzip
+import json
 import shutil
 from datetime import date
 from itertools import pairwise
@@ -106,13 +107,24 @@ def test_rsid_is_not_taken_for_a_variation_id(tmp_path):
         read_ids(tmp_path / "ids.txt")
 
 
-def test_flow_takes_the_snapshot_and_reports_it(two_weeks, snapshots, prefect_api):
+def test_flow_takes_the_snapshot_and_reports_it(two_weeks, snapshots, prefect_api, monkeypatch):
     import httpx
     from clinvar_gkm.flows.inputs import inputs
 
+    monkeypatch.setattr("clinvar_gkm.progress.SECONDS_BETWEEN_LINES", 0)
     snapshot = snapshots.get(inputs(skip=["genes"], variables={"release": "2026-07-03"}))
     assert snapshot.by_role()["rcv"].name == "ClinVarRCVRelease_2026-0702.xml.gz"
     artifacts = httpx.post(
         f"{prefect_api}/artifacts/filter", json={"artifacts": {"key": {"any_": ["input-snapshot"]}}}
     )
     assert snapshot.inputs["vcv"].raw.sha256 in artifacts.text
+
+
+def test_fetched_real_records_build(ncbi, cli, shared, tmp_path):
+    for path in sorted((shared / "data/vcv/clinvar-this").rglob("*.xml"))[:3]:
+        for record in etree.parse(path).iter("VariationArchive"):
+            ncbi.records[int(record.get("VariationID"))] = etree.tostring(record)
+    cli("inputs", "fetch", *ncbi.records, "-o", tmp_path / "records.xml")
+    cli("build", tmp_path / "records.xml", "-o", tmp_path / "bundle.json.gz", "--workers", 1)
+    variations = json.loads(gzip.decompress((tmp_path / "bundle.json.gz").read_bytes()))["variation"]
+    assert set(variations) == {f"clinvar:{each}" for each in ncbi.records}

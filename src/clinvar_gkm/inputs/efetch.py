@@ -23,7 +23,7 @@ MOST_IDS = 10_000
 # NCBI allows 3 requests a second, or 10 with an API key.
 _SECONDS_APART, _SECONDS_APART_WITH_KEY = 0.34, 0.11
 _ID = re.compile(r"(\d{1,9})|VCV(\d{1,9})(?:\.\d+)?", re.IGNORECASE)
-_ID_COLUMNS = ("Variation ID", "Variation IDs", "ClinVar Variation ID", "VCV", "ID")
+_ID_COLUMNS = ("Variation ID", "Variation IDs", "ClinVar Variation ID", "VCV")
 # Steps run side by side, and the limit is on all their requests together.
 _TURN = threading.Lock()
 
@@ -41,9 +41,11 @@ def parse_ids(text: str) -> list[int]:
 def read_ids(path: Path) -> list[int]:
     """The ids of a plain list, or of a table's Variation ID column."""
     rows = list(read_rows(path))
-    if {column_key(cell) for row in rows for cell in row.cells} & set(map(column_key, _ID_COLUMNS)):
-        table = read_table(path, columns=_ID_COLUMNS)
-        column = table.column(*_ID_COLUMNS) or 0
+    # Beside other columns, a bare `ID` may as well number the samples.
+    names = _ID_COLUMNS if any(len(row.cells) > 1 for row in rows) else (*_ID_COLUMNS, "ID")
+    if {column_key(cell) for row in rows for cell in row.cells} & set(map(column_key, names)):
+        table = read_table(path, columns=names)
+        column = table.column(*names) or 0
         cells = [(row.line, row.cells[column]) for row in table.rows]
     else:
         cells = [(row.line, cell) for row in rows if not row.cells[0].startswith("#") for cell in row.cells]

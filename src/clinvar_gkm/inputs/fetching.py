@@ -185,10 +185,17 @@ def _content(location: Location, start: int, version: str | None) -> Generator[b
     """The file's bytes, unless they are an error or sign-in page that came with status 200."""
     with closing(location.stream(start, version)) as chunks:
         first = next(chunks, b"")
-        if not start and is_web_page(first) and not location.name.endswith((".html", ".htm")):
-            kind = TransientError if location.origin.startswith("http") else ClinvarGkmError
-            raise kind(
-                f"{location.origin} is a web page, not data: an error page, or one that asks to sign in."
-            )
+        if not start and len(first) > 1:
+            _check_start(location, first)
         yield first
         yield from chunks
+
+
+def _check_start(location: Location, first: bytes) -> None:
+    is_web = location.origin.startswith(("http://", "https://"))
+    if is_web_page(first) and not location.name.endswith((".html", ".htm")):
+        raise (TransientError if is_web else ClinvarGkmError)(
+            f"{location.origin} is a web page, not data: an error page, or one that asks to sign in."
+        )
+    if is_web and location.name.endswith(".gz") and not first.startswith(b"\x1f\x8b"):
+        raise TransientError(f"{location.origin} is not gzip. It starts: {first[:80]!r}")

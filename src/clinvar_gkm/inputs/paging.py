@@ -106,7 +106,8 @@ def rest_pages(client: httpx.Client, source: RestSource) -> Iterator[Page]:
                 None if url.params.get(parameter) == str(onward) else first.copy_set_param(parameter, onward)
             )
         else:
-            url = response.url.join(str(onward))
+            with web_errors(origin):
+                url = response.url.join(str(onward))
             if (url.scheme, url.netloc) != (first.scheme, first.netloc) and source.headers:
                 raise ClinvarGkmError(f"{origin} points to another server, which must not get its headers.")
 

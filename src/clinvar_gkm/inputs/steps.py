@@ -35,6 +35,8 @@ def _jmespath(expression: str) -> str:
 
 Location = Annotated[str, _address("http", "https", "ftp", "s3", "gs", local=True)]
 WebAddress = Annotated[str, _address("http", "https")]
+# Checked here, because the HTTP library would quote a bad value, which may be a secret.
+HeaderValue = Annotated[str, Field(pattern="^[!-~]([ -~]*[!-~])?$")]
 JmesPath = Annotated[str, AfterValidator(_jmespath)]
 
 
@@ -43,7 +45,7 @@ class Part(BaseModel):
 
 
 class FileOptions(Part):
-    headers: dict[str, str] = Field(default={}, repr=False)
+    headers: dict[str, HeaderValue] = Field(default={}, repr=False)
     # The provider's MD5 is in a file beside this one, named with this ending.
     md5_suffix: str | None = None
 
@@ -74,7 +76,7 @@ class NewestSource(FileOptions):
 
 class PagedSource(Part):
     url: WebAddress
-    headers: dict[str, str] = Field(default={}, repr=False)
+    headers: dict[str, HeaderValue] = Field(default={}, repr=False)
     max_pages: int = Field(default=10_000, ge=1)
 
 

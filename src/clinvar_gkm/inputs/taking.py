@@ -22,6 +22,7 @@ from clinvar_gkm.inputs.snapshots import SnapshotStore
 from clinvar_gkm.inputs.steps import EfetchSource, FileSource, NewestSource, Step
 from clinvar_gkm.progress import Advance, progress, stderr
 from clinvar_gkm.store.errors import retried
+from clinvar_gkm.store.web import WebStore
 
 _STEPS_AT_ONCE = 4
 
@@ -66,6 +67,8 @@ def offered_names(configuration: Configuration, name: str) -> list[re.Match[str]
 
 
 def run_jobs(jobs: Sequence[Job], snapshots: SnapshotStore) -> Snapshot:
+    if isinstance(snapshots.store, WebStore):
+        raise ClinvarGkmError(f"{snapshots.location} cannot be written to. Give a folder or a bucket.")
     stop = threading.Event()
 
     def run(job: Job) -> Input:
