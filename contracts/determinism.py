@@ -4,12 +4,13 @@ import gzip
 import secrets
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from clinvar_gkm.contracts.gate_report import CheckResult, verdict
 
 from clinvar_gkm.building.runs import RunJob, write_run
-from clinvar_gkm.building.xml_file import VCV, Chunk, XmlFile, record_end
+from clinvar_gkm.building.xml_file import VCV, Chunk, XmlFile
 from clinvar_gkm.bundle.reader import Bundle
 from clinvar_gkm.bundle.records import key_of
 from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
@@ -23,10 +24,7 @@ def save_slice(xml: Path, target: Path) -> None:
     """Keep the input's first records, in reverse order."""
     with closing(XmlFile(xml, VCV).chunks()) as chunks:
         chunk = next(chunks)
-    records, start = [], 0
-    while len(records) < _SLICE_RECORDS and (end := record_end(chunk.data, VCV, start, last=False)):
-        records.append(chunk.data[start:end])
-        start = end
+    records = [record for _, record in islice(chunk.records(), _SLICE_RECORDS)]
     target.write_bytes(
         gzip.compress(b"".join([chunk.declaration, b"<slice>", *reversed(records), b"</slice>"]), 1)
     )
@@ -42,7 +40,9 @@ def check_determinism(full: Bundle, workings: Workings) -> CheckResult:
         result = process.submit(write_run, RunJob(chunk, workings.lookups, scratch / "run")).result()
         again = Bundle.framed(result.run)
         problems = [problem for section in SECTIONS for problem in _differences(section, again, full)]
-    detail = f"{len(result.variation_numbers):,} variations built again, in reverse order, in another process"
+    detail = (
+        f"{len(result.claimed['variation']):,} variations built again, in reverse order, in another process"
+    )
     return verdict("determinism", detail, problems)
 
 

@@ -17,9 +17,9 @@ from clinvar_gkm.contracts.schema_parts import (
     pointing,
 )
 
-from clinvar_gkm.transform.conditions import CONCEPT_TYPES
 from clinvar_gkm.transform.definition import VRS_CLASSES
 from clinvar_gkm.transform.placements import NUMBER_MEMBERS, TEXT_MEMBERS
+from clinvar_gkm.transform.traits import CONCEPT_TYPES
 from clinvar_gkm.transform.variation import SUBCLASSES
 from clinvar_gkm.transform.vrs_records import LIFTOVER, MOLECULE_TYPES, TRANSCRIBED, WITHIN
 from clinvar_gkm.vocabulary import KINDS

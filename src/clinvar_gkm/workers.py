@@ -23,6 +23,12 @@ Result = TypeVar("Result")
 
 # Below this much input, starting processes takes longer than the work.
 SMALL_INPUT_BYTES = 1 << 21
+_ENVIRONMENT = {
+    # libxml2 makes and frees a thousand small blocks for each record, and glibc keeps only seven at hand.
+    # Large buffers are kept too, rather than mapped and faulted in again for each chunk.
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=16384:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 @dataclass(frozen=True)
@@ -55,15 +61,17 @@ class Workers:
 
 @contextmanager
 def local_workers(count: int | None, input_bytes: int) -> Iterator[Workers]:
-    """`count` processes; by default one for each core, or none for a small input."""
-    if count == 1 or (count is None and input_bytes < SMALL_INPUT_BYTES):
+    """`count` processes; by default one for each core. A small input needs none."""
+    if count in (None, 1) and input_bytes < SMALL_INPUT_BYTES:
         yield Workers()
         return
     # Unlike multiprocessing's, loky's processes do not import the caller's script again.
     import loky
 
     count = count or loky.cpu_count()
-    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
+    executor = loky.ProcessPoolExecutor(
+        count, initializer=_follow_parent, initargs=(os.getpid(),), env=_ENVIRONMENT
+    )
     try:
         yield Workers(executor, count)
     finally:

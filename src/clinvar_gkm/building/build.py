@@ -19,6 +19,7 @@ from clinvar_gkm.bundle.reader import Bundle
 from clinvar_gkm.contracts.checks import Check, Finding
 from clinvar_gkm.files import atomic_output, scratch_folder
 from clinvar_gkm.progress import progress
+from clinvar_gkm.transform.output import UNIQUE_IDS
 from clinvar_gkm.workers import Workers
 
 
@@ -63,18 +64,18 @@ def build_bundle(
 def _write_runs(
     jobs: Iterable[RunJob], lookups: Path, workers: Workers, log: FindingsLog, source: str
 ) -> list[Path]:
-    runs, variations, scvs = [], array("Q"), array("I")
+    runs, claimed = [], {kind: array("Q") for kind in UNIQUE_IDS}
     for result in workers.map(write_run, jobs):
         runs.append(result.run)
         log.add(result.findings)
-        variations += result.variation_numbers
-        scvs += result.scv_numbers
-    if (variation := _first_repeat(variations)) is not None:
-        raise Check.DUPLICATE_VARIATION.broken(f"{source}: variation {variation} occurs more than once.")
-    if (scv := _first_repeat(scvs)) is not None:
-        raise Check.DUPLICATE_SCV.broken(f"{source}: SCV{scv:09} occurs more than once.")
+        for kind, numbers in result.claimed.items():
+            claimed[kind] += numbers
+    for kind, check in UNIQUE_IDS.items():
+        if (number := _first_repeat(claimed[kind])) is not None:
+            name = f"{kind}{number:09}" if kind.isupper() else f"{kind} {number}"
+            raise check.broken(f"{source}: {name} occurs more than once.")
     if (lookups / RCV_INDEX).exists():
-        for finding in _only_in_rcv_xml(RcvIndex(lookups / RCV_INDEX), scvs):
+        for finding in _only_in_rcv_xml(RcvIndex(lookups / RCV_INDEX), claimed["SCV"]):
             log.add([finding])
     return runs
 

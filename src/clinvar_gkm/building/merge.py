@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +11,10 @@ from clinvar_gkm.building.runs import RECENCY_MARK
 from clinvar_gkm.building.shared_records import settle
 from clinvar_gkm.bundle.blocks import Block
 from clinvar_gkm.bundle.reader import Bundle, batched, first_key, text_size
-from clinvar_gkm.bundle.records import key_of, keys_of, line_start
+from clinvar_gkm.bundle.records import key_of, line_start
 from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
 from clinvar_gkm.bundle.writer import bundle_writer, join_pieces
-from clinvar_gkm.contracts.checks import Check, Finding
+from clinvar_gkm.contracts.checks import Finding
 from clinvar_gkm.progress import Advance, progress
 from clinvar_gkm.workers import Workers
 
@@ -107,19 +106,14 @@ def _merge_range(job: _Range) -> list[Finding]:
     with bundle_writer(job.piece) as writer:
         for lines in _merged(job.runs):
             lines = lines[bisect_left(lines, low) : bisect_right(lines, high)]
-            writer.add_lines(job.section, _one_line_for_each_key(job.section, lines, findings))
+            if job.section in SHARED_SECTIONS:
+                lines = _settled(job.section, lines, findings)
+            writer.add_lines(job.section, lines)
     return findings
 
 
-def _one_line_for_each_key(section: str, lines: list[bytes], findings: list[Finding]) -> list[bytes]:
-    keys = keys_of(lines)
-    repeats = any(map(eq, keys, keys[1:]))
-    if section not in SHARED_SECTIONS:
-        if repeats:
-            key = next(key for key, following in pairwise(keys) if key == following)
-            raise Check.DUPLICATE_KEY.broken(f"Two records of the input both give {key.decode()}.")
-        return lines
-    groups = (list(group) for _, group in groupby(lines, key_of)) if repeats else ([line] for line in lines)
+def _settled(section: str, lines: list[bytes], findings: list[Finding]) -> list[bytes]:
+    groups = (list(group) for _, group in groupby(lines, key_of))
     return [
         group[0].rpartition(RECENCY_MARK)[0] if len(group) == 1 else settle(section, group, findings)
         for group in groups

@@ -6,8 +6,12 @@ and the recency of the variation that it came from.
 
 import gc
 from array import array
+from collections.abc import Iterator
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
+
+from lxml import etree
 
 from clinvar_gkm.building.sources import load_lookups
 from clinvar_gkm.building.xml_file import Chunk
@@ -15,11 +19,15 @@ from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
 from clinvar_gkm.bundle.writer import bundle_writer
 from clinvar_gkm.contracts.checks import Check, Finding
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.transform.archive import transform_archive
+from clinvar_gkm.transform.archive import Archive, transform_archive
 from clinvar_gkm.transform.lookups import Lookups
-from clinvar_gkm.transform.output import Output
+from clinvar_gkm.transform.output import Collected
+from clinvar_gkm.transform.repeated_traits import lift_traits
 
 RECENCY_MARK = b"\t"
+# Taking a few records through each step together keeps that step's code in the processor's caches.
+# It saves a sixth of the time; with many more, their data no longer fits.
+_RECORDS_IN_STEP = 8
 
 
 class RunJob(NamedTuple):
@@ -31,37 +39,60 @@ class RunJob(NamedTuple):
 class RunResult(NamedTuple):
     run: Path
     findings: set[Finding]
-    variation_numbers: "array[int]"
-    scv_numbers: "array[int]"
+    claimed: dict[str, "array[int]"]
 
 
 def write_run(job: RunJob) -> RunResult:
-    out = Output()
+    collected = Collected()
     # The transform makes many objects and no cycles.
     gc.disable()
     try:
-        _transform(job.chunk, load_lookups(job.lookups_folder), out)
+        _transform(job.chunk, load_lookups(job.lookups_folder), collected)
     finally:
         gc.enable()
     with bundle_writer(job.run) as writer:
         for section in SECTIONS:
             if section in SHARED_SECTIONS:
-                writer.add_lines(section, sorted(map(RECENCY_MARK.join, out.shared[section].items())))
+                writer.add_lines(section, sorted(map(RECENCY_MARK.join, collected.shared[section].items())))
             else:
-                writer.add_lines(section, sorted(out.lines[section]))
-    return RunResult(
-        job.run, set(out.findings), array("Q", out.variation_numbers), array("I", out.scv_numbers)
-    )
+                writer.add_lines(section, sorted(collected.lines[section]))
+    return RunResult(job.run, collected.findings, collected.claimed)
 
 
-def _transform(chunk: Chunk, lookups: Lookups, out: Output) -> None:
-    for position, xml, holder in chunk.parsed_records():
+def _transform(chunk: Chunk, lookups: Lookups, collected: Collected) -> None:
+    archives = _archives(chunk, collected)
+    while batch := list(islice(archives, _RECORDS_IN_STEP)):
+        for _ in zip_longest(
+            *(_steps(chunk, position, archive, lookups, collected) for position, archive in batch)
+        ):
+            pass
+
+
+def _archives(chunk: Chunk, collected: Collected) -> Iterator[tuple[int, Archive]]:
+    for position, xml in chunk.records():
+        lean, traits = lift_traits(xml, chunk.declaration, chunk.parse)
+        try:
+            holder = chunk.parse(lean)
+        except etree.XMLSyntaxError:
+            try:  # the line numbers must be the original's
+                holder, lean, traits = chunk.parse(xml), xml, []
+            except etree.XMLSyntaxError as error:
+                raise chunk.malformed(position, error) from None
         for element in holder:
-            if element.tag != "VariationArchive":
-                out.note(Check.UNKNOWN_ELEMENT, str(element.tag), "not carried", "between records")
-                continue
-            try:
-                transform_archive(element, lookups, out, may_have_hash=b"#" in xml)
-            except ClinvarGkmError as error:
-                line = chunk.line_at(position) + (element.sourceline or 1) - 1
-                raise ClinvarGkmError(f"{chunk.path}, record at line {line}: {error}") from None
+            if element.tag == "VariationArchive":
+                yield position, Archive(element, lean, xml, traits)
+            else:
+                finding = Finding(
+                    Check.UNKNOWN_ELEMENT.label, "between records", str(element.tag), "not carried"
+                )
+                collected.findings.add(finding)
+
+
+def _steps(
+    chunk: Chunk, position: int, archive: Archive, lookups: Lookups, collected: Collected
+) -> Iterator[None]:
+    try:
+        yield from transform_archive(archive, lookups, collected)
+    except ClinvarGkmError as error:
+        line = chunk.line_at(position) + (archive.element.sourceline or 1) - 1
+        raise ClinvarGkmError(f"{chunk.path}, record at line {line}: {error}") from None

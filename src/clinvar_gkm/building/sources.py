@@ -28,6 +28,7 @@ class Sources:
     rcv: Path | None = None
     reference: Path | None = None
     genes: Path | None = None
+    gene_history: Path | None = None
     hpo: Path | None = None
     mondo: Path | None = None
 
@@ -68,7 +69,7 @@ def _vocabularies(sources: Sources) -> dict[str, Any]:
     ontologies = [read_obsolete_terms(path) for path in (sources.hpo, sources.mondo) if path]
     found: dict[str, Any] = {"obsolete": {code: new for terms in ontologies for code, new in terms.items()}}
     if sources.genes:
-        table = read_gene_table(sources.genes)
+        table = read_gene_table(sources.genes, sources.gene_history)
         found |= {"genes": sorted(table.known), "discontinued": sorted(table.discontinued)}
     return found
 

@@ -28,6 +28,7 @@ _DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?\s*(<\?xml\s[^>]*>)?")
 _FIRST_RECORD = re.compile(rb"<!--.*?-->|<(VariationArchive|ClinVarSet)[\s>]", re.DOTALL)
 _DATE = re.compile(rb"""\s(?:ReleaseDate|Dated)\s*=\s*["']([^"']*)""")
 _XSD = re.compile(rb"(ClinVar_[VR]CV|variation_archive|clinvar_public)_(\d+)\.\d+\.xsd")
+_HOLDER = b'<r xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">'
 _PARSER = etree.XMLParser(
     remove_blank_text=True, remove_comments=True, remove_pis=True, resolve_entities=False, collect_ids=False
 )
@@ -49,19 +50,20 @@ class Chunk:
     declaration: bytes
     data: bytes
 
-    def parsed_records(self) -> Iterator[tuple[int, bytes, "etree._Element"]]:
-        """Each record's place in the chunk and its XML, and an element that holds it."""
-        opening = self.declaration + b'<r xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">'
+    def records(self) -> Iterator[tuple[int, bytes]]:
+        """Each record's place in the chunk, and its XML with whatever stands before it."""
         start = 0
         while start < len(self.data):
             end = record_end(self.data, VCV, start, last=False) or len(self.data)
-            xml = self.data[start:end]
-            try:
-                yield start, xml, etree.fromstring(opening + xml + b"</r>", _PARSER)
-            except etree.XMLSyntaxError as error:
-                line = self.line_at(start) + (error.lineno or 1) - 1
-                raise _malformed(self.path, f", line {line}", error) from None
+            yield start, self.data[start:end]
             start = end
+
+    def parse(self, xml: bytes) -> "etree._Element":
+        """An element that holds this part of the chunk."""
+        return etree.fromstring(b"".join((self.declaration, _HOLDER, xml, b"</r>")), _PARSER)
+
+    def malformed(self, position: int, error: etree.XMLSyntaxError) -> ClinvarGkmError:
+        return _malformed(self.path, f", line {self.line_at(position) + (error.lineno or 1) - 1}", error)
 
     def line_at(self, position: int) -> int:
         """Reads the file again: only an error needs a line number."""

@@ -12,6 +12,7 @@ content, however the work was divided, and a block that no change touches is the
 
 import struct
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 from isal import isal_zlib
@@ -27,6 +28,7 @@ MAX_RECORD_BYTES = 1 << 26
 MAX_BLOCK_BYTES = 2 * MAX_RECORD_BYTES
 OPENING, CLOSING = 254, 255  # in place of a section's number, in the first and the last joint
 
+_SEPARATOR_BYTES = len(LINE_SEPARATOR)
 _GZIP = 31  # zlib's code for a gzip wrapper, which has no time or name in it
 _LEVEL = 2
 _ODDS_PER_BYTE = (1 << 32) // MEAN_BLOCK_BYTES
@@ -72,7 +74,9 @@ class Block:
         return self.lines_in(self.text())
 
     def lines_in(self, text: bytes) -> list[bytes]:
-        lines = text.split(LINE_SEPARATOR)
+        # Reading lines finds their ends with memchr, many times faster than `split` does.
+        *whole, last = BytesIO(text).readlines() or [b""]
+        lines = [line[:-_SEPARATOR_BYTES] for line in whole] + [last]
         if len(lines) != self.records or not lines[0].startswith(b'    "%b"' % self.first_key):
             raise self._damaged("it does not hold the stated records")
         return lines

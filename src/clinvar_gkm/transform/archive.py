@@ -1,16 +1,14 @@
 """One `VariationArchive` in; its records and findings out. Nothing depends on any other archive."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from lxml import etree
-
-from clinvar_gkm.bundle.records import POINTER_PREFIX
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.aggregates import Trees
 from clinvar_gkm.transform.clinvar_aggregates import read_rcvs, read_vcv_classifications
 from clinvar_gkm.transform.conditions import Conditions
 from clinvar_gkm.transform.elements import (
-    KNOWN_ELEMENTS,
     Children,
     Element,
     attribute,
@@ -18,25 +16,36 @@ from clinvar_gkm.transform.elements import (
     identifier,
     items_in,
     text_in,
+    unknown_elements,
 )
 from clinvar_gkm.transform.lookups import Lookups
 from clinvar_gkm.transform.membership import settle_membership
 from clinvar_gkm.transform.oracle import compare_with_clinvar
-from clinvar_gkm.transform.output import Output
+from clinvar_gkm.transform.output import Collected, Output
 from clinvar_gkm.transform.scv import Evidence, write_scv
 from clinvar_gkm.transform.submission import NO_KIND, WITHDRAWN, Submission, read_submission
 from clinvar_gkm.transform.submitted_traits import read_trait_mappings
+from clinvar_gkm.transform.traits import Trait
 from clinvar_gkm.transform.variation import SUBCLASSES, write_variation
 
 _VCV = re.compile(r"VCV[0-9]{9}")
+# `#/`, also where either character is a reference, or markup stands between them.
+_POINTER_LIKE = re.compile(rb"#(?:[/&]|<[!?]|]]>|(?<=&#)(?:0*35|x0*23);)")
 _BEFORE_2024 = frozenset({"InterpretedRecord", "Interpretations"})
 
 
-def transform_archive(archive: Element, lookups: Lookups, out: Output, may_have_hash: bool = True) -> None:
-    """`may_have_hash` is false where the caller knows that the record's XML has no `#`."""
-    # Holding every element keeps lxml from making its Python object anew at each visit.
-    elements = list(archive.iter())
-    unknown = {element.tag for element in elements} - KNOWN_ELEMENTS
+class Archive(NamedTuple):
+    element: Element
+    # What `element` was parsed from, in which rare things are quicker to look for.
+    parsed_xml: bytes
+    original_xml: bytes
+    lifted_traits: list[Trait]
+
+
+def transform_archive(source: Archive, lookups: Lookups, collected: Collected) -> Iterator[None]:
+    """Pauses between its steps, so that the caller can take several records through each step together."""
+    archive, xml = source.element, source.original_xml
+    unknown = unknown_elements(archive, source.parsed_xml)
     if unknown & _BEFORE_2024:
         raise Check.UNKNOWN_XSD_VERSION.broken(
             "This is the format that ClinVar used before 2024. Use a ClinVarVCVRelease file (XSD 2.0 or later)."
@@ -45,11 +54,11 @@ def transform_archive(archive: Element, lookups: Lookups, out: Output, may_have_
     recency = f"{attribute(archive, 'DateLastUpdated')[:10]:>10} {variation_id:>18}".encode(
         "ascii", "replace"
     )
-    guard_text = may_have_hash and POINTER_PREFIX.encode() in etree.tostring(archive)
-    out.begin(accession, recency, guard_text)
-    out.variation_numbers.append(int(variation_id))
+    out = Output(collected, accession, recency, b"#" in xml and bool(_POINTER_LIKE.search(xml)))
+    out.claim("variation", variation_id)
+    out.claim("VCV", accession)
     for name in unknown:
-        out.note(Check.UNKNOWN_ELEMENT, str(name), "not carried")
+        out.note(Check.UNKNOWN_ELEMENT, name, "not carried")
 
     top = children(archive)
     if (status := text_in(top, "RecordStatus")) not in ("current", ""):
@@ -62,27 +71,31 @@ def transform_archive(archive: Element, lookups: Lookups, out: Output, may_have_
     if variant is None:
         raise Check.MALFORMED_XML.broken("The record has no allele, haplotype or genotype.")
     replaced = {attribute(each, "Accession") for each in items_in(top, "ReplacedList")}
-    _write_record(archive, variant, parts, sorted(filter(None, replaced)), lookups, out)
+    yield
+    yield from _write_record(source, variant, parts, sorted(filter(None, replaced)), lookups, out)
 
 
 def _write_record(
-    archive: Element, variant: Element, parts: Children, replaced: list[str], lookups: Lookups, out: Output
-) -> None:
-    conditions = Conditions(lookups, out)
+    source: Archive, variant: Element, parts: Children, replaced: list[str], lookups: Lookups, out: Output
+) -> Iterator[None]:
+    archive, conditions = source.element, Conditions(source.lifted_traits, lookups, out)
     stated = (
         read_vcv_classifications(parts["Classifications"][0], conditions, out)
         if "Classifications" in parts
         else []
     )
+    yield
     rcvs = read_rcvs(items_in(parts, "RCVList"), conditions, out)
+    yield
     submissions = _read_submissions(parts, out)
     clinvar_says = {
         "clinvarClassifications": stated,
         "clinvarRcvClassifications": [item for rcv in rcvs for item in rcv.classifications],
         "clinvarReplaces": replaced,
     }
-    subject = write_variation(archive, variant, submissions, clinvar_says, lookups, out)
-
+    yield
+    subject = yield from write_variation(archive, variant, submissions, clinvar_says, lookups, out)
+    yield
     memberships = settle_membership(submissions, rcvs, lookups, out)
     evidence: list[Evidence] = []
     by_rcv: dict[str, list[Evidence]] = {rcv.accession: [] for rcv in rcvs}
@@ -92,7 +105,7 @@ def _write_record(
             evidence.append(written)
             if membership:
                 by_rcv[membership.rcv.accession].append(written)
-
+    yield
     vcv = attribute(archive, "Accession")
     roots = Trees("vcv", vcv, identifier(archive, "Version"), subject.pointer, conditions, out).write(
         evidence

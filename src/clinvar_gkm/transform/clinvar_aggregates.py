@@ -62,6 +62,7 @@ def read_rcvs(elements: Iterable[Element], conditions: Conditions, out: Output) 
 
 def _read_rcv(element: Element, conditions: Conditions, out: Output) -> Rcv:
     accession, parts = identifier(element, "Accession", _RCV), children(element)
+    out.claim("RCV", accession)
     set_id = (
         attribute(parts["ClassifiedConditionList"][0], "TraitSetID")
         if "ClassifiedConditionList" in parts

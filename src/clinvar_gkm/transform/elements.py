@@ -4,7 +4,8 @@ Iterating over children is much faster in lxml than `find` or XPath, so that is 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, TypeAlias
 
 from clinvar_gkm.contracts.checks import Check
@@ -47,6 +48,24 @@ _NAMES = """
     URL UpperLimit VariantType VariationArchive VariationType XRef XRefList Zygosity
 """
 KNOWN_ELEMENTS = frozenset(_NAMES.split())
+
+
+def _any_of(names: Iterable[str]) -> str:
+    """A pattern for just these names, as a tree of their letters: `re` tries alternatives one by one."""
+    branches = [
+        first + _any_of([name[1:] for name in group]) if first else r"[\s/>]"
+        for first, group in groupby(sorted(names), key=lambda name: name[:1])
+    ]
+    return f"(?:{'|'.join(branches)})" if len(branches) > 1 else branches[0]
+
+
+_UNKNOWN_TAG = re.compile(f"<(?!/|{_any_of(KNOWN_ELEMENTS)})".encode())
+
+
+def unknown_elements(element: Element, xml: bytes) -> set[str]:
+    if not _UNKNOWN_TAG.search(xml):
+        return set()
+    return {str(each.tag) for each in element.iter()} - KNOWN_ELEMENTS
 
 
 def children(element: Element) -> Children:

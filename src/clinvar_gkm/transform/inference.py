@@ -12,9 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from clinvar_gkm.transform.clinvar_aggregates import Rcv, Tally
-from clinvar_gkm.transform.conditions import Trait
 from clinvar_gkm.transform.submission import Submission
 from clinvar_gkm.transform.submitted_traits import SubmittedTrait, corresponding_trait
+from clinvar_gkm.transform.traits import Trait
 from clinvar_gkm.vocabulary import stars_for
 
 _WORD = re.compile(r"\w+")

@@ -1,5 +1,7 @@
 """Where the transform puts its records and findings."""
 
+from array import array
+from dataclasses import dataclass
 from typing import Any
 
 from clinvar_gkm.bundle.records import (
@@ -13,38 +15,54 @@ from clinvar_gkm.bundle.records import (
 from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
 from clinvar_gkm.contracts.checks import Check, Finding
 
+# What no two records may share, with the contract that says so. The keys of unshared records follow from these.
+UNIQUE_IDS = {
+    "variation": Check.DUPLICATE_VARIATION,
+    "SCV": Check.DUPLICATE_SCV,
+    "VCV": Check.DUPLICATE_KEY,
+    "RCV": Check.DUPLICATE_KEY,
+}
 _LONGEST_ORIGINAL = 2000
 
 
-class Output:
+class Collected:
     """The lines and findings of any number of ClinVar records."""
 
     def __init__(self) -> None:
         self.lines: dict[str, list[bytes]] = {name: [] for name in SECTIONS if name not in SHARED_SECTIONS}
         # Each distinct line, with the recency of the newest record that wrote it.
         self.shared: dict[str, dict[bytes, bytes]] = {name: {} for name in SHARED_SECTIONS}
-        self.findings: list[Finding] = []
-        self.variation_numbers: list[int] = []
-        self.scv_numbers: list[int] = []
-        self.begin("", b"", guard_text=False)
+        self.findings: set[Finding] = set()
+        self.claimed: dict[str, array[int]] = {kind: array("Q") for kind in UNIQUE_IDS}
 
-    def begin(self, accession: str, recency: bytes, guard_text: bool) -> None:
-        """Start a record. `guard_text` says that some text in it could be taken for a pointer."""
-        self._accession, self._recency, self._guard_text = accession, recency, guard_text
+
+@dataclass(slots=True)
+class Output:
+    """One ClinVar record's way into what is collected."""
+
+    _collected: Collected
+    _accession: str
+    _recency: bytes
+    # Some text in the record could be taken for a pointer.
+    _guard_text: bool
 
     def add(self, section: str, key: str, record: Record) -> None:
         line = line_of(key, record)
-        self.lines[section].append(self._guarded(line) if self._guard_text else line)
+        self._collected.lines[section].append(self._guarded(line) if self._guard_text else line)
 
     def share(self, section: str, line: bytes) -> None:
         if self._guard_text:
             line = self._guarded(line)
-        lines = self.shared[section]
+        lines = self._collected.shared[section]
         if lines.get(line, b"") < self._recency:
             lines[line] = self._recency
 
+    def claim(self, kind: str, identifier: str) -> None:
+        """Record one of the `UNIQUE_IDS`. An accession is kept as its number."""
+        self._collected.claimed[kind].append(int(identifier.removeprefix(kind)))
+
     def note(self, check: Check, original: str, action: str, record: str | None = None) -> None:
-        self.findings.append(
+        self._collected.findings.add(
             Finding(check.label, record or self._accession, original[:_LONGEST_ORIGINAL], action)
         )
 

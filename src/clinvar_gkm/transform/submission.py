@@ -75,7 +75,7 @@ def read_submission(element: Element, mappings: TraitMappings, out: Output) -> S
         identifier(ids, "OrgID"),
         attribute(ids, "SubmitterName"),
     )
-    out.scv_numbers.append(int(scv.accession[3:]))
+    out.claim("SCV", scv.accession)
     if (status := text_in(parts, "RecordStatus")) in WITHDRAWN:
         out.note(Check.RECORD_NOT_CURRENT, status, "left out", scv.accession)
         return None

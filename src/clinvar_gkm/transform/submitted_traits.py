@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from clinvar_gkm.bundle.records import Record, without_empty
-from clinvar_gkm.transform.conditions import Condition, Conditions, Trait, names_in
+from clinvar_gkm.transform.conditions import Condition, Conditions
 from clinvar_gkm.transform.cross_references import (
     HPO,
     MEDGEN,
@@ -17,6 +17,7 @@ from clinvar_gkm.transform.cross_references import (
     digits_of,
 )
 from clinvar_gkm.transform.elements import Element, attribute, children
+from clinvar_gkm.transform.traits import Trait, names_in
 
 # In order of preference as a trait's key; the system is where to look for it in an RCV's traits.
 _SYSTEM_FOR_REF = {

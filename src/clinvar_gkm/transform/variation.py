@@ -1,6 +1,6 @@
 """The `variation` record: a Cat-VRS categorical variant, with what ClinVar itself says about it."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 from clinvar_gkm.bundle.records import Record, extension_list, pointer, without_empty
@@ -33,7 +33,7 @@ def write_variation(
     clinvar_says: Record,
     lookups: Lookups,
     out: Output,
-) -> Subject:
+) -> Generator[None, None, Subject]:
     """`element` is the archive's allele, haplotype or genotype; `clinvar_says` holds further extensions."""
     variation_id = attribute(archive, "VariationID")
     key = f"clinvar:{variation_id}"
@@ -48,7 +48,7 @@ def write_variation(
     )
     placements, cytogenetic = read_location([*items_in(parts, "Location")], out)
     hgvs = read_hgvs(items_in(parts, "HGVSlist"))
-
+    yield
     members = list(_members(element)) if subclass != "SimpleAllele" else []
     # A haplotype or genotype has the genes of its alleles.
     genes = [
@@ -63,6 +63,7 @@ def write_variation(
     vrs = write_vrs(
         Variant(subclass, variation_type.lower(), spdi, placements, hgvs, copies, copy_ranges), lookups, out
     )
+    yield
     extensions = {
         "categoricalVariationType": vrs.defined.category,
         "definingVrsVariationType": vrs.vrs_class,
