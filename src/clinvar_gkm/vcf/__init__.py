@@ -1,0 +1,1 @@
+"""Reading VCF files, matching their rows with ClinVar, and annotating them."""
