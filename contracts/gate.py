@@ -91,6 +91,7 @@ def gate_staged(
     report = GateReport(
         passed=_all_pass(checks),
         checks=sorted(checks, key=lambda check: CHECKS.index(check.name)),
+        stages=journal.finished,
         files=files,
     )
     write_report_page(staged, report, page)

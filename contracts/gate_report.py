@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from clinvar_gkm.documents import Document
+from clinvar_gkm.staging.figures import Figures
 from clinvar_gkm.staging.manifest import FileDigest
 
 
@@ -28,5 +29,7 @@ def verdict(name: str, detail: str, problems: Sequence[str]) -> CheckResult:
 class GateReport(Document):
     passed: bool
     checks: list[CheckResult]
+    # Time, memory and disk, from the build to the gate itself.
+    stages: dict[str, Figures] = {}
     # Every file to be published but this report, by its path in the line's folder.
     files: dict[str, FileDigest]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from operator import lt
 from pathlib import Path
 from typing import NamedTuple
@@ -116,11 +116,8 @@ def _parse(
     """Also checks the line layout, the order of keys, and that each record is written the one right way."""
     lines = block.lines_in(text)
     keys, texts = split_lines(lines)
-    if (
-        text.count(LINE_SEPARATOR + b'    "') != len(lines) - 1
-        or not all(keys)
-        or not _KEYS.fullmatch(b"".join(keys))
-    ):
+    laid_out = LINE_SEPARATOR.join(lines) == text and all(map(bytes.startswith, lines, repeat(b'    "')))
+    if not (laid_out and all(keys) and _KEYS.fullmatch(b"".join(keys))):
         raise ValueError("a line is not an indented key and a record")
     records = [*map(orjson.loads, texts)]
     if set(map(type, records)) != {dict}:

@@ -44,7 +44,8 @@ class PointerHashes:
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
             for parts in (self._defined, self._used):
-                hashes = np.unique(np.concatenate(parts))
+                hashes = np.sort(np.concatenate(parts))
+                hashes = np.append(hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]])
                 # First where each range ends, so that a reader takes only the one that it wants.
                 np.append(np.searchsorted(hashes, _LIMITS), len(hashes)).astype(np.uint64).tofile(file)
                 hashes.tofile(file)

@@ -56,7 +56,8 @@ def first_difference(path: Path, found: pa.Table, expected: pa.Table) -> str | N
             return f"{path.name} has too {'few' if ours is None else 'many'} rows"
         if columns := [name for name in ours if ours[name] != theirs[name]]:
             key = next((theirs[name] for name in ("id", "scv", "variation_id") if name in theirs), "")
-            return f"{path.name}, row {key}: {columns[0]} is {ours[columns[0]]!r:.80}, not {theirs[columns[0]]!r:.80}"
+            column = columns[0]
+            return f"{path.name}, row {key}: {column} is {ours[column]!r:.80}, not {theirs[column]!r:.80}"
     return f"{path.name} differs"
 
 

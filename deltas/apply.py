@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from heapq import merge
+from itertools import zip_longest
 from operator import itemgetter
 from pathlib import Path
 
@@ -93,7 +94,7 @@ def _replay_section(
     edit = next(edits, None)
     # b"\xff" is in no UTF-8 key, so the last block takes every edit that is left.
     limits = [block.first_key for block in blocks[1:]] + [b"\xff"]
-    for block, limit in zip(blocks or [None], limits, strict=True):
+    for block, limit in zip_longest(blocks, limits):
         if block and (edit is None or edit[0] >= limit):
             writer.add_block(block)
         else:

@@ -1,4 +1,4 @@
-"""Proving a delta: the old full plus the delta, read from disk and replayed as consumers do, is the new full."""
+"""Proving a delta: read from disk and replayed on the old full as consumers do, it gives the new full."""
 
 import filecmp
 from collections import Counter
@@ -87,8 +87,9 @@ def _count_problems(
         yield "the manifest's counts are not the sums of its sections"
     for section in SECTIONS:
         stated = manifest.sections.get(section, SectionChanges())
-        if stated.added + stated.updated != delta.get(section, 0):
-            yield f"{section}: the manifest counts {stated.added + stated.updated:,} records, and the delta has {delta.get(section, 0):,}"
+        counted, held = stated.added + stated.updated, delta.get(section, 0)
+        if counted != held:
+            yield f"{section}: the manifest counts {counted:,} records, and the delta has {held:,}"
         if old.get(section, 0) + stated.added - len(stated.deleted) != new.get(section, 0):
             yield f"{section}: the manifest's additions and deletions do not lead to the full's count"
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from isal import isal_zlib
+from isal.igzip_lib import IsalError
 from xopen import xopen
 
 from clinvar_gkm.errors import ClinvarGkmError
@@ -28,5 +28,5 @@ def open_compressed(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], int]]]:
                 yield content, raw.tell
         except EOFError as error:
             raise DamagedFile(f"{path} ends early: the file is truncated. Download it again.") from error
-        except (gzip.BadGzipFile, isal_zlib.error, zlib.error, lzma.LZMAError) as error:
+        except (gzip.BadGzipFile, IsalError, zlib.error, lzma.LZMAError) as error:
             raise DamagedFile(f"{path} is damaged: {error}. Download it again.") from error

@@ -4,6 +4,7 @@ A job is a module-level function and one argument. It writes only to its own scr
 the same result if it is run again, so a cluster may retry it.
 """
 
+import gc
 import os
 import signal
 import threading
@@ -23,10 +24,16 @@ Result = TypeVar("Result")
 
 # Below this much input, starting processes takes longer than the work.
 SMALL_INPUT_BYTES = 1 << 21
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _ENVIRONMENT = {
     # libxml2 makes and frees a thousand small blocks for each record, and glibc keeps only seven at hand.
     # Large buffers are kept too, rather than mapped and faulted in again for each chunk.
-    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=16384:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728",
+    "GLIBC_TUNABLES": (
+        "glibc.malloc.tcache_count=16384:glibc.malloc.mmap_threshold=33554432"
+        ":glibc.malloc.trim_threshold=134217728"
+    ),
+    # Its default takes the growth from one kind of job to the next for a leak.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",
     "OPENBLAS_NUM_THREADS": "1",
 }
 
@@ -44,7 +51,7 @@ class Workers:
         running: deque[Future[Result]] = deque()
         try:
             for job in jobs:
-                running.append(self.executor.submit(function, job))
+                running.append(self.executor.submit(_run_job, function, job))
                 if len(running) >= self.count * ahead:
                     yield running.popleft().result()
             while running:
@@ -57,6 +64,12 @@ class Workers:
     def map_uneven(self, function: Callable[[Job], Result], jobs: list[Job]) -> Iterator[Result]:
         """As `map`, for few jobs of unequal length: no worker waits for a slow job before it."""
         return self.map(function, jobs, ahead=len(jobs))
+
+
+def _run_job(function: Callable[[Job], Result], job: Job) -> Result:
+    # Jobs make many objects and few cycles. Looking for cycles as often as usual slows them by a fifth.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    return function(job)
 
 
 @contextmanager

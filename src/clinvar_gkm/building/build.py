@@ -70,6 +70,8 @@ def _write_runs(
         log.add(result.findings)
         for kind, numbers in result.claimed.items():
             claimed[kind] += numbers
+    if not claimed["variation"]:
+        raise Check.MALFORMED_XML.broken(f"{source} holds no VariationArchive record as ClinVar writes them.")
     for kind, check in UNIQUE_IDS.items():
         if (number := _first_repeat(claimed[kind])) is not None:
             name = f"{kind}{number:09}" if kind.isupper() else f"{kind} {number}"

@@ -4,7 +4,6 @@ A run is framed as a bundle is, but a key may repeat in it, and a shared record'
 and the recency of the variation that it came from.
 """
 
-import gc
 from array import array
 from collections.abc import Iterator
 from itertools import islice, zip_longest
@@ -44,12 +43,7 @@ class RunResult(NamedTuple):
 
 def write_run(job: RunJob) -> RunResult:
     collected = Collected()
-    # The transform makes many objects and no cycles.
-    gc.disable()
-    try:
-        _transform(job.chunk, load_lookups(job.lookups_folder), collected)
-    finally:
-        gc.enable()
+    _transform(job.chunk, load_lookups(job.lookups_folder), collected)
     with bundle_writer(job.run) as writer:
         for section in SECTIONS:
             if section in SHARED_SECTIONS:

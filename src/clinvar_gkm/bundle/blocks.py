@@ -16,6 +16,7 @@ from io import BytesIO
 from pathlib import Path
 
 from isal import isal_zlib
+from isal.igzip_lib import IsalError
 from xxhash import xxh32_intdigest
 
 from clinvar_gkm.bundle.records import LINE_SEPARATOR, key_of
@@ -64,7 +65,7 @@ class Block:
         inflater = isal_zlib.decompressobj(_GZIP)
         try:
             text = inflater.decompress(self.compressed(), self.text_size + 1)
-        except isal_zlib.error as error:
+        except IsalError as error:
             raise self._damaged(str(error)) from error
         if not inflater.eof or inflater.unused_data or len(text) != self.text_size:
             raise self._damaged("it is not of the stated size")

@@ -63,7 +63,8 @@ def _copy_sections(lines: _Lines, writer: BundleWriter) -> None:
         section = opened[1].decode()
         if section not in remaining:
             raise lines.error(f"section {section} is unknown, repeated or out of order")
-        batch, size = [], 0
+        batch: list[bytes] = []
+        size = 0
         for record in chain(_records(lines), [b""]):
             if not record or size > _BATCH_BYTES:
                 writer.add_lines(section, batch)

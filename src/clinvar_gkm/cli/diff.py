@@ -21,8 +21,7 @@ def diff(
 
     manifest = api.diff(old, new, output, baseline_release=baseline_release, release=release, workers=workers)
     for section, changes in manifest.sections.items():
-        print(
-            f"  {section:<34}{changes.added:>10,} added{changes.updated:>10,} updated{len(changes.deleted):>10,} deleted"
-        )
+        added, updated, deleted = changes.added, changes.updated, len(changes.deleted)
+        print(f"  {section:<34}{added:>10,} added{updated:>10,} updated{deleted:>10,} deleted")
     counts = manifest.counts
     print(f"{counts.A:,} added, {counts.U:,} updated, {counts.D:,} deleted. Wrote {output}")

@@ -34,14 +34,14 @@ def print_release(staged: "StagedRelease", more_seconds: dict[str, float] | None
         f"Release {manifest.release}, "
         + (f"since {manifest.baseline_release}" if manifest.changes else "the first in its line")
     )
-    rows = [(row.section, *row[1:]) for row in overview.sections]
-    rows.append(("total", *(sum(row[column] for row in overview.sections) for column in range(1, 5))))  # type: ignore[misc]
+    rows = {row.section: list(row[1:]) for row in overview.sections}
+    rows["total"] = [*map(sum, zip(*rows.values(), strict=True))]
     width = 4 if manifest.changes else 1
     print(
         f"  {'section':<34}"
         + "".join(f"{name:>12}" for name in ("records", "added", "updated", "deleted")[:width])
     )
-    for name, *numbers in rows:
+    for name, numbers in rows.items():
         print(f"  {name:<34}" + "".join(f"{number:>12,}" for number in numbers[:width]))
     print_counts("Findings", manifest.findings)
     seconds = {name: stage.seconds for name, stage in overview.stages.items()} | (more_seconds or {})

@@ -96,7 +96,8 @@ def _fetch_baseline(store: Store, baseline: Release, manifest: ReleaseManifest, 
     if dropped := ReleaseManifest.read(workings.baseline_manifest).inputs.keys() - manifest.inputs.keys():
         raise ClinvarGkmError(
             f"Release {baseline.release} was built with the input {', '.join(sorted(dropped))}, and this one "
-            "has none. Records would change for that reason alone. Give the input, or backfill a new line without it."
+            "has none. Records would change for that reason alone. Give the input, "
+            "or backfill a new line without it."
         )
     if baseline.full is None:
         raise ClinvarGkmError(

@@ -42,7 +42,11 @@ _NEEDED = [
 _ROWS_PER_BATCH = 4096
 _IDENTITY = ", ".join(f"identity.{name}" for name in IDENTITY_COLUMNS)
 _STATE = ", ".join(STATE_COLUMNS)
-_SUBMISSION = "id, scv, version, variation_id, submitter_id, submitter, condition, kind, classification, review_status, stars"
+_SUBMISSION = """
+    id, scv, version, variation_id, submitter_id, submitter, condition, kind, classification, review_status,
+    stars
+"""
+_SIDES = "CASE WHEN was.id IS NOT NULL THEN was END AS old, CASE WHEN now.id IS NOT NULL THEN now END AS new"
 
 _TOUCHED = f"""
     CREATE TABLE touched_variations AS SELECT pk, change_type FROM log WHERE section = 'variation';
@@ -50,7 +54,9 @@ _TOUCHED = f"""
         SELECT accession FROM before_scv
         UNION SELECT accession FROM new_scv
         WHERE id IN (SELECT pk FROM log WHERE section = 'scv')
-            OR proposition IN (SELECT pk FROM log WHERE section IN {tuple(PROPOSITIONS)} AND change_type = 'U');
+            OR proposition IN (
+                SELECT pk FROM log WHERE section IN {tuple(PROPOSITIONS)} AND change_type = 'U'
+            );
     CREATE VIEW scv AS FROM old_scv WHERE accession IN (FROM touched_scvs);
     CREATE VIEW identity AS
         FROM new_variants
@@ -62,7 +68,7 @@ _TOUCHED = f"""
         );
 """
 _VARIATION_PAIRS = f"""
-    SELECT {_IDENTITY}, CASE WHEN was.id IS NOT NULL THEN was END AS old, CASE WHEN now.id IS NOT NULL THEN now END AS new
+    SELECT {_IDENTITY}, {_SIDES}
     FROM (SELECT id, {_STATE} FROM before_variation) AS was
     FULL JOIN (SELECT id, {_STATE} FROM new_variation WHERE id IN (SELECT pk FROM touched_variations)) AS now
         ON was.id = now.id
@@ -70,9 +76,10 @@ _VARIATION_PAIRS = f"""
     ORDER BY identity.variation_id
 """
 _SUBMISSION_PAIRS = f"""
-    SELECT {_IDENTITY}, CASE WHEN was.id IS NOT NULL THEN was END AS old, CASE WHEN now.id IS NOT NULL THEN now END AS new
+    SELECT {_IDENTITY}, {_SIDES}
     FROM (SELECT {_SUBMISSION} FROM ({FLAT_QUERIES["submissions"]})) AS was
-    FULL JOIN (SELECT {_SUBMISSION} FROM new_submissions WHERE scv IN (FROM touched_scvs)) AS now ON was.scv = now.scv
+    FULL JOIN (SELECT {_SUBMISSION} FROM new_submissions WHERE scv IN (FROM touched_scvs)) AS now
+        ON was.scv = now.scv
     JOIN identity ON identity.variation_id = coalesce(now.variation_id, was.variation_id)
     ORDER BY coalesce(now.scv, was.scv)
 """

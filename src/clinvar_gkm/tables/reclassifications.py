@@ -33,9 +33,13 @@ BEFORE_AND_AFTER = {
 RECLASSIFICATION_COLUMNS = {"change": TEXT, "kind": TEXT, "rcv": TEXT, "condition": TEXT, **BEFORE_AND_AFTER}
 
 
+# Terms, each with the assertion that it is about, if any.
+_Meaning = frozenset[tuple[str, ...]]
+
+
 class _State(NamedTuple):
     # Empty where there is no classification.
-    meaning: frozenset[tuple[str | None, ...]] = frozenset()
+    meaning: _Meaning = frozenset()
     classification: str | None = None
     review_status: str | None = None
     stars: int | None = None
@@ -83,7 +87,7 @@ def _states(variation: Record | None) -> dict[tuple[str, str], _State]:
     states = {}
     for kind, prefix in KIND_PREFIXES.items():
         if text := variation[f"{prefix}_classification"]:
-            meaning = frozenset((term,) for term in terms_in(kind, text) - {ONLY_INCLUDED})
+            meaning: _Meaning = frozenset((term,) for term in terms_in(kind, text) - {ONLY_INCLUDED})
             states["", kind] = _State(
                 meaning, text, variation[f"{prefix}_review_status"], variation[f"{prefix}_stars"]
             )

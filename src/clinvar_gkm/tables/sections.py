@@ -1,9 +1,11 @@
 """One Parquet table for each section of a bundle, in the bundle's order."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import orjson
 import pyarrow as pa
 
@@ -47,8 +49,14 @@ def section_batch(
     columns = SECTION_COLUMNS[section]
     typed = arrays_of_rows([*map(columns.row, records)], columns.types.values())
     return pa.RecordBatch.from_arrays(
-        [pa.array(keys, pa.string()), *typed, pa.array(texts, pa.string())], schema=columns.schema
+        [pa.array(keys, pa.string()), *typed, _as_text(texts)], schema=columns.schema
     )
+
+
+def _as_text(texts: list[bytes]) -> pa.Array:
+    """Parsing has shown that they are UTF-8, so Arrow need not look again."""
+    offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int32)
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(texts)))
 
 
 def _write_table(job: _TableJob) -> int:

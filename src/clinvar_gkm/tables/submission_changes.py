@@ -61,7 +61,7 @@ def _meaning(row: Record) -> tuple[str | None, frozenset[str]]:
 
 
 def _substance(row: Record) -> Record:
-    statement = row["statement"]
+    statement: Record = row["statement"]
     extensions = extension_values(statement) | dict.fromkeys(_BOOKKEEPING)
     # The dates of submission and creation, and the ids that hold the version, are left out.
     rest = {"contributions": statement["contributions"][-1], "hasEvidenceLines": None, "id": None}

@@ -48,7 +48,7 @@ def transform_archive(source: Archive, lookups: Lookups, collected: Collected) -
     unknown = unknown_elements(archive, source.parsed_xml)
     if unknown & _BEFORE_2024:
         raise Check.UNKNOWN_XSD_VERSION.broken(
-            "This is the format that ClinVar used before 2024. Use a ClinVarVCVRelease file (XSD 2.0 or later)."
+            "This is the format that ClinVar used before 2024. Use a ClinVarVCVRelease file (XSD 2)."
         )
     variation_id, accession = identifier(archive, "VariationID"), identifier(archive, "Accession", _VCV)
     recency = f"{attribute(archive, 'DateLastUpdated')[:10]:>10} {variation_id:>18}".encode(

@@ -74,6 +74,9 @@ class _Unplaced:
         return True
 
 
+_Likeness = Callable[[_Unplaced, _Group], bool]
+
+
 def infer_membership(submissions: list[Submission], rcvs: list[Rcv], known: dict[str, Rcv]) -> dict[str, Rcv]:
     """The RCVs of those SCVs that are not `known`, by accession, as far as the evidence goes."""
     if len(rcvs) == 1:
@@ -110,16 +113,14 @@ def _place_all(submissions: list[Submission], groups: list[_Group], known: dict[
         if scv.accession not in known
     ]
     _place(unplaced, groups, _Unplaced.has_same_traits, checked=False)
-    likenesses = [_Unplaced.has_same_traits]
+    likenesses: list[_Likeness] = [_Unplaced.has_same_traits]
     if counts_add_up:
         likenesses += [_Unplaced.shares_a_trait, _Unplaced.contains_its_name, _Unplaced.is_anything]
     while unplaced and any(_place(unplaced, groups, alike, checked=True) for alike in likenesses):
         pass
 
 
-def _place(
-    unplaced: list[_Unplaced], groups: list[_Group], alike: Callable[[_Unplaced, _Group], bool], checked: bool
-) -> bool:
+def _place(unplaced: list[_Unplaced], groups: list[_Group], alike: _Likeness, checked: bool) -> bool:
     """Place each SCV that is like one group alone. Returns whether any was."""
     open_groups = [group for group in groups if group.room > 0]
     claims = defaultdict(list)

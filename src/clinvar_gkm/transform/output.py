@@ -15,7 +15,7 @@ from clinvar_gkm.bundle.records import (
 from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
 from clinvar_gkm.contracts.checks import Check, Finding
 
-# What no two records may share, with the contract that says so. The keys of unshared records follow from these.
+# What no two records may share, and the contract that says so. Unshared records' keys follow from these.
 UNIQUE_IDS = {
     "variation": Check.DUPLICATE_VARIATION,
     "SCV": Check.DUPLICATE_SCV,

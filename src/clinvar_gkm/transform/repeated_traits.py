@@ -23,7 +23,9 @@ def lift_traits(
     """`parse` gives an element that holds the given XML, read in the encoding that `declaration` names."""
     if b"!" in xml and b"<!" in xml:
         return xml, []  # what looks like a trait may be in a comment
-    kept, traits, position, limit = [], [], 0, 0
+    kept: list[bytes] = []
+    traits: list[Trait] = []
+    position = limit = 0
     while (start := xml.find(b"<ConditionList>", limit)) >= 0 and (
         limit := xml.find(b"</ConditionList>", start)
     ) >= 0:

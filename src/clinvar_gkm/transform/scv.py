@@ -63,7 +63,7 @@ def write_scv(
         "clinvarContributes": scv.contributes,
         "clinvarSomaticAssertion": scv.somatic_assertion,
     }
-    statement = {
+    statement: Record = {
         "classification": _classification(scv, condition),
         "contributions": _contributions(scv, out),
         "description": scv.comments,

@@ -42,7 +42,8 @@ def key_hash(parts: list[str]) -> str:
 
 def names_in(elements: Iterable[Element]) -> tuple[str, set[str]]:
     """The preferred name among these `Name` elements, and all the others."""
-    preferred, others = set(), set()
+    preferred: set[str] = set()
+    others: set[str] = set()
     for element in elements:
         for value in element:
             if value.tag == "ElementValue" and (text := text_of(value)):
@@ -52,7 +53,7 @@ def names_in(elements: Iterable[Element]) -> tuple[str, set[str]]:
 
 
 def listed_trait(name: str, medgen: str | None) -> Trait:
-    """A trait that ClinVar only names. Its key follows from its content, so it is the same in every record."""
+    """A trait that ClinVar only names. Its key follows from its content, so all records agree on it."""
     key = f"clinvar.trait:listed-{key_hash([medgen or '', name])}"
     return _trait(key, _WITHOUT_ID, "", name, set(), {(MEDGEN, medgen)} if medgen else set(), None)
 

@@ -1,0 +1,81 @@
+"""The maintainer's commands, each as a whole process."""
+
+import shlex
+from pathlib import Path
+
+from benchmarks.measuring import PRODUCT, run, show, show_heading
+from benchmarks.workloads import one_record
+from clinvar_gkm.contracts.gate_report import GateReport
+
+from clinvar_gkm.staging.figures import Figures
+from clinvar_gkm.store import open_store
+from clinvar_gkm.store.index import read_line
+
+
+def start_up(folder: Path) -> float:
+    """Returns the seconds that a release takes whatever its size."""
+    show_heading("Start-up")
+    xml = one_record(folder / "one.xml")
+    show("--help", run(*PRODUCT, "--help", watching=folder))
+    show("build, one record", run(*PRODUCT, "build", xml, "-o", folder / "one.json.gz", watching=folder))
+    _release(xml, folder / "small-store", folder)
+    figures = _release(one_record(xml, "2026-01-11"), folder / "small-store", folder)
+    show("release, one record", figures)
+    return figures.seconds
+
+
+def bundle_commands(weeks: list[Path], folder: Path, variations: int, peer_rate: float) -> None:
+    show_heading("Bundle commands")
+    old, new, delta = folder / "old.json.gz", folder / "new.json.gz", folder / "delta"
+    for xml, bundle in zip(weeks, (old, new), strict=True):
+        figures = run(*PRODUCT, "build", xml, "-o", bundle, watching=folder)
+        show("build", figures, against_peer(variations / figures.cpu_seconds, peer_rate, "CPU second"))
+    diff = run(*PRODUCT, "diff", old, new, "-o", delta, watching=folder)
+    apply = run(*PRODUCT, "apply", old, delta, "-o", folder / "applied.json.gz", watching=folder)
+
+    def gzip_seconds(script: str, path: Path) -> float:
+        return run("sh", "-c", script.format(shlex.quote(str(path))), watching=folder).cpu_seconds
+
+    inflate = {
+        path: gzip_seconds("gzip -dc {} >/dev/null", path) for path in (old, new, delta / "delta.json.gz")
+    }
+    both_ways = {
+        path: gzip_seconds("gzip -dc {} | gzip -1 >/dev/null", path)
+        for path in (new, delta / "delta.json.gz")
+    }
+    deflate = {path: seconds - inflate[path] for path, seconds in both_ways.items()}
+    for name, figures, plain in (
+        ("diff", diff, inflate[old] + inflate[new] + deflate[delta / "delta.json.gz"]),
+        ("apply", apply, inflate[old] + inflate[delta / "delta.json.gz"] + deflate[new]),
+    ):
+        show(name, figures, f"{figures.cpu_seconds / plain:.2f}x the CPU of gzip -dc and gzip -1")
+    gzip_seconds("gzip -dc {0} | gzip -3 >{0}.3", new)
+    ratio = new.stat().st_size / Path(f"{new}.3").stat().st_size
+    print(f"The bundle has {new.stat().st_size / 1e6:,.0f} MB, {ratio:.2f}x gzip -3.")
+
+
+def release(
+    title: str, xml: Path, store: Path, variations: int, fixed_seconds: float, peer_rate: float
+) -> None:
+    show_heading(title)
+    figures = _release(xml, store, store.parent)
+    newest = read_line(open_store(str(store))).releases[-1]
+    for name, stage in GateReport.read(store / newest.reports["gate.json"].path).stages.items():
+        show(f"  {name}", stage)
+    rate = variations / max(figures.seconds - fixed_seconds, 0.01)
+    show("release", figures, against_peer(rate, peer_rate, "second, start-up aside"))
+
+
+def _release(xml: Path, store: Path, folder: Path) -> Figures:
+    environment = {
+        "CLINVAR_GKM_SNAPSHOTS": str(folder / "snapshots"),
+        "CLINVAR_GKM_STAGING": str(folder / "staging"),
+        "PREFECT_HOME": str(folder / "prefect"),
+    }
+    return run(*PRODUCT, "release", xml, "--to", store, "--yes", watching=folder, environment=environment)
+
+
+def against_peer(rate: float, peer_rate: float, unit: str) -> str:
+    return f"{rate:,.0f} variations per {unit}" + (
+        f": {rate / peer_rate:.2f}x clinvar-proto" if peer_rate else ""
+    )
