@@ -157,7 +157,9 @@ def _toolkit(
 ) -> CheckResult:
     if not _all_pass(earlier):
         return CheckResult(name="toolkit", status="skipped", detail="the records failed cheaper checks")
-    return check_toolkit(full, delta, result.examples.values(), workers, exhaustive)
+    return _attempt(
+        "toolkit", partial(check_toolkit, full, delta, result.examples.values(), workers, exhaustive)
+    )
 
 
 def _attempt(name: str, check: Callable[[], CheckResult]) -> CheckResult:

@@ -23,6 +23,7 @@ from clinvar_gkm.tables.sections import section_batch, table_path
 from clinvar_gkm.workers import Workers
 
 _JOB_BYTES = 1 << 26
+_NOT_COMPARED = "cannot be compared with its table, because records are invalid"
 _KEYS = re.compile(KEY_PATTERN)
 _EXTENSION_NAME = re.compile(rb'\{"name":"(\w+)","value":')
 
@@ -97,13 +98,19 @@ def _check_blocks(job: PassJob) -> PassResult:
                 "layout", job.section, [f"after {block.first_key.decode(errors='replace')}: {error}"]
             )
             result.report("schema", job.section, ["has records that cannot be read"])
-            rows = None
-            continue
-        hashes.add(job.section, keys, text)
-        if not _check_records(job.section, dict(zip(map(bytes.decode, keys), records, strict=True)), result):
-            continue
-        _note_examples(job.section, keys, texts, records, text, result)
-        if rows and (problem := rows.differs_from(section_batch(job.section, keys, texts, records))):
+            valid = False
+        else:
+            hashes.add(job.section, keys, text)
+            valid = _check_records(
+                job.section, dict(zip(map(bytes.decode, keys), records, strict=True)), result
+            )
+        if valid and "layout" not in result.problems:
+            _note_examples(job.section, keys, texts, records, text, result)
+        if rows and (
+            problem := rows.differs_from(section_batch(job.section, keys, texts, records))
+            if valid
+            else _NOT_COMPARED
+        ):
             result.report("tables", job.section, [problem])
             rows = None
     hashes.save(job.hashes)

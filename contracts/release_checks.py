@@ -9,13 +9,15 @@ from clinvar_gkm.contracts import registry
 from clinvar_gkm.contracts.gate_report import CheckResult, verdict
 from clinvar_gkm.contracts.plausibility import AcceptedException, check_plausibility
 from clinvar_gkm.contracts.table_checks import derived_table_problems, shape_problems
+from clinvar_gkm.deltas.change_log import CHANGE_LOG_SCHEMA
+from clinvar_gkm.deltas.diff import change_log_of
 from clinvar_gkm.deltas.manifest import DeltaManifest
 from clinvar_gkm.deltas.verify import verify_delta
 
 from clinvar_gkm.bundle.reader import Bundle, open_bundle
 from clinvar_gkm.staging.folder import StagedRelease
 from clinvar_gkm.staging.manifest import ReleaseManifest
-from clinvar_gkm.staging.stages import comparison_of, delta_paths
+from clinvar_gkm.staging.stages import comparison_of, delta_paths, fulls_of, published_delta_path
 from clinvar_gkm.staging.workings import Workings
 from clinvar_gkm.tables.changes import CHANGE_SCHEMAS, change_tables
 from clinvar_gkm.tables.flat import FLAT_SCHEMAS, attach_tables, flat_batches
@@ -62,8 +64,10 @@ def check_replay(staged: StagedRelease, full: Bundle, scratch: Path) -> CheckRes
         for name in shared
         if getattr(delta, name) != getattr(release, name)
     ]
-    if delta.counts != release.changes:
-        problems.append("the two manifests differ in their counts")
+    if (delta.counts, delta.compare_release) != (release.changes, release.release):
+        problems.append("the two manifests differ in their counts or dates")
+    if (delta.bundle.path, delta.bundle.name) != (published_delta_path(release), paths.delta.name):
+        problems.append("the delta's manifest gives another path than the one that it is published at")
     verification = verify_delta(Workings(staged.folder).baseline_full, full, paths, scratch)
     detail = (
         f"the full of {release.baseline_release} plus the delta, against the new full: {verification.summary}"
@@ -91,11 +95,18 @@ def _derived_problems(staged: StagedRelease, full: Bundle, scratch: Path, worker
                 staged.path(registry.TABLE, name), schema, flat_batches(sql, name)
             )
     if staged.manifest.baseline_release:
-        with (
-            open_bundle(Workings(staged.folder).baseline_full, scratch) as baseline,
-            change_tables(comparison_of(staged, baseline, full), scratch, workers) as tables,
-        ):
-            for name, batches in tables.items():
-                yield from derived_table_problems(
-                    staged.path(registry.CHANGE_TABLE, name), CHANGE_SCHEMAS[name], batches
-                )
+        with open_bundle(Workings(staged.folder).baseline_full, scratch) as baseline:
+            yield from _change_table_problems(staged, baseline, full, scratch, workers)
+
+
+def _change_table_problems(
+    staged: StagedRelease, baseline: Bundle, full: Bundle, scratch: Path, workers: Workers
+) -> Iterator[str]:
+    comparison = comparison_of(staged, baseline, full)
+    log = change_log_of(*fulls_of(staged, baseline, full), scratch, workers)
+    yield from derived_table_problems(comparison.change_log, CHANGE_LOG_SCHEMA, log)
+    with change_tables(comparison, scratch, workers) as tables:
+        for name, batches in tables.items():
+            yield from derived_table_problems(
+                staged.path(registry.CHANGE_TABLE, name), CHANGE_SCHEMAS[name], batches
+            )

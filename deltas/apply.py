@@ -14,7 +14,7 @@ from clinvar_gkm.bundle.reader import Bundle, open_bundle
 from clinvar_gkm.bundle.records import keys_of, line_start
 from clinvar_gkm.bundle.writer import BundleWriter, bundle_writer
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.files import atomic_output, sha256_of
+from clinvar_gkm.files import atomic_output, check_output, sha256_of
 from clinvar_gkm.progress import progress
 
 # A key, and its new line or None to delete it.
@@ -33,10 +33,12 @@ def apply_deltas(base: Path, deltas: Sequence[Path], output: Path) -> DeltaManif
     content hash is the one that the manifest names, and may be `base` itself.
     """
     paths = [delta / MANIFEST_NAME if delta.is_dir() else delta for delta in deltas]
+    manifests = {path: DeltaManifest.read(path) for path in paths}
+    check_output(output, [*paths, *(path.with_name(each.bundle.name) for path, each in manifests.items())])
     with atomic_output(output) as partial, open_bundle(base, output.parent) as bundle:
         held = content_hash(bundle, "Checking the base")
         for path in paths:
-            manifest = DeltaManifest.read(path)
+            manifest = manifests[path]
             _check_fits(manifest, path, held, base if path is paths[0] else "the delta before it")
             with open_bundle(path.with_name(manifest.bundle.name), output.parent) as delta:
                 replay(bundle, delta, manifest, partial.with_name("next"))
@@ -98,7 +100,8 @@ def _replay_section(
         if block and (edit is None or edit[0] >= limit):
             writer.add_block(block)
         else:
-            old, position, merged = block.lines() if block else [], 0, []
+            old, position = block.lines() if block else [], 0
+            merged: list[bytes] = []
             while edit and edit[0] < limit:
                 start = line_start(edit[0])
                 place = bisect_left(old, start, position)

@@ -1,6 +1,6 @@
 """Two full bundles in; the delta, its manifest and the change log out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain, islice
@@ -69,8 +69,7 @@ def write_delta(
     with scratch_folder(paths.delta.parent) as scratch:
         sections = _compare_sections(old, new, scratch, workers)
         join_pieces((scratch / f"{section}.gz" for section in sections), paths.delta, version)
-        logs = (batches_in(scratch / f"{section}.parquet") for section in sections)
-        write_table(paths.change_log, CHANGE_LOG_SCHEMA, chain.from_iterable(logs))
+        write_table(paths.change_log, CHANGE_LOG_SCHEMA, _log_batches(sections, scratch))
     name, sha256 = paths.delta.name, sha256_of(paths.delta)
     manifest = DeltaManifest(
         release=new.release,
@@ -98,6 +97,15 @@ def total_counts(sections: dict[str, SectionChanges]) -> ChangeCounts:
         U=sum(changes.updated for changes in sections.values()),
         D=sum(len(changes.deleted) for changes in sections.values()),
     )
+
+
+def change_log_of(old: Full, new: Full, scratch: Path, workers: Workers) -> Iterator[pa.RecordBatch]:
+    with scratch_folder(scratch) as folder:
+        yield from _log_batches(list(_compare_sections(old, new, folder, workers)), folder)
+
+
+def _log_batches(sections: Iterable[str], scratch: Path) -> Iterator[pa.RecordBatch]:
+    return chain.from_iterable(batches_in(scratch / f"{section}.parquet") for section in sections)
 
 
 def _compare_sections(old: Full, new: Full, scratch: Path, workers: Workers) -> dict[str, SectionChanges]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.files import scratch_folder
+from clinvar_gkm.files import check_output, scratch_folder
 from clinvar_gkm.workers import alongside, local_workers
 
 # Each function imports what it needs, so that a quick command does not wait for a slow one's libraries.
@@ -35,7 +35,8 @@ def build(
     from clinvar_gkm.building.sources import Sources
 
     sources = Sources(_paths(xml), *(Path(path) if path else None for path in (rcv, reference, genes)))
-    bundle = _output_file(output, [*sources.vcv, *sources.optional().values()])
+    bundle = Path(output)
+    check_output(bundle, [*sources.vcv, *sources.optional().values()])
     findings = bundle.with_name(bundle.name.removesuffix(".gz").removesuffix(".json") + ".findings.parquet")
     with local_workers(workers, sources.size()) as pool:
         return build_bundle(sources, bundle, findings, pool)
@@ -79,7 +80,7 @@ def apply(base: PathLike, deltas: PathLike | Sequence[PathLike], output: PathLik
     """Replay deltas on `base`, oldest first. Returns the last manifest, whose content `output` has."""
     from clinvar_gkm.deltas.apply import apply_deltas
 
-    return apply_deltas(Path(base), _paths(deltas), _output_file(output, []))
+    return apply_deltas(Path(base), _paths(deltas), Path(output))
 
 
 def gate(
@@ -110,14 +111,3 @@ def _paths(given: PathLike | Sequence[PathLike]) -> tuple[Path, ...]:
     if not paths:
         raise ClinvarGkmError("No input file is given.")
     return paths
-
-
-def _output_file(output: PathLike, inputs: list[Path]) -> Path:
-    path = Path(output)
-    if path.is_dir():
-        raise ClinvarGkmError(
-            f"{path} is a folder. Name the file to write, such as {path / 'clinvar-gkm.json.gz'}."
-        )
-    if path.exists() and any(path.samefile(each) for each in inputs):
-        raise ClinvarGkmError(f"{path} is an input, and would be overwritten. Name another file to write.")
-    return path

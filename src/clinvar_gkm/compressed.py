@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from isal.igzip_lib import IsalError
+from isal import isal_zlib
 from xopen import xopen
 
 from clinvar_gkm.errors import ClinvarGkmError
+
+INFLATE_ERROR: type[Exception] = isal_zlib.error  # type: ignore[assignment]
 
 
 class DamagedFile(ClinvarGkmError):
@@ -28,5 +30,5 @@ def open_compressed(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], int]]]:
                 yield content, raw.tell
         except EOFError as error:
             raise DamagedFile(f"{path} ends early: the file is truncated. Download it again.") from error
-        except (gzip.BadGzipFile, IsalError, zlib.error, lzma.LZMAError) as error:
+        except (gzip.BadGzipFile, INFLATE_ERROR, zlib.error, lzma.LZMAError) as error:
             raise DamagedFile(f"{path} is damaged: {error}. Download it again.") from error

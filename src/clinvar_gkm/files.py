@@ -5,11 +5,13 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+
+from clinvar_gkm.errors import ClinvarGkmError
 
 SCRATCH_PREFIX = ".clinvar-gkm-scratch-"
 _OWNER_LOCK = ".owner"
@@ -44,6 +46,14 @@ def _remove_abandoned(parent: Path) -> None:
                 shutil.rmtree(lock.parent, ignore_errors=True)
         except (Timeout, OSError):
             continue  # in use, or another user's
+
+
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, an output file that cannot be written or would destroy an input."""
+    if path.is_dir():
+        raise ClinvarGkmError(f"{path} is a folder. Name the file to write.")
+    if path.exists() and any(path.samefile(each) for each in inputs):
+        raise ClinvarGkmError(f"{path} is an input, and would be overwritten. Name another file to write.")
 
 
 @contextmanager

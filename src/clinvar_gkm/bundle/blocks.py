@@ -16,11 +16,11 @@ from io import BytesIO
 from pathlib import Path
 
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 from xxhash import xxh32_intdigest
 
 from clinvar_gkm.bundle.records import LINE_SEPARATOR, key_of
 from clinvar_gkm.bundle.sections import SECTIONS
+from clinvar_gkm.compressed import INFLATE_ERROR
 from clinvar_gkm.errors import ClinvarGkmError
 
 FRAMING_VERSION = 1
@@ -35,8 +35,10 @@ _LEVEL = 2
 _ODDS_PER_BYTE = (1 << 32) // MEAN_BLOCK_BYTES
 _HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff"
 _SUBFIELD = b"GK"
-# gzip header, extra length, subfield, its length; then version, section, records, sizes, closed
+# gzip header, extra length, subfield, its length; then version, section, records, sizes, closed.
+# The label and a checksum follow.
 JOINT_HEAD = struct.Struct("<10sH2sHBBIII?")
+_CRC = struct.Struct("<I")
 _OWN_FIELDS = JOINT_HEAD.size - 16
 
 
@@ -65,7 +67,7 @@ class Block:
         inflater = isal_zlib.decompressobj(_GZIP)
         try:
             text = inflater.decompress(self.compressed(), self.text_size + 1)
-        except IsalError as error:
+        except INFLATE_ERROR as error:
             raise self._damaged(str(error)) from error
         if not inflater.eof or inflater.unused_data or len(text) != self.text_size:
             raise self._damaged("it is not of the stated size")
@@ -119,12 +121,14 @@ def joint(
     closed: bool = False,
 ) -> bytes:
     text = punctuation(previous, section, label)
-    length = _OWN_FIELDS + len(label)
+    length = _OWN_FIELDS + len(label) + _CRC.size
     head = JOINT_HEAD.pack(
         _HEADER, length + 4, _SUBFIELD, length, FRAMING_VERSION, section, records, size, text_size, closed
     )
+    # gzip's own checksum covers the text alone.
+    header = head + label + _CRC.pack(isal_zlib.crc32(head + label))
     stored = struct.pack("<BHH", 1, len(text), len(text) ^ 0xFFFF) + text
-    return head + label + stored + struct.pack("<II", isal_zlib.crc32(text), len(text))
+    return header + stored + struct.pack("<II", isal_zlib.crc32(text), len(text))
 
 
 def is_framed(path: Path) -> bool:
@@ -144,7 +148,7 @@ def scan(path: Path) -> tuple[str, list[Block]]:
             if len(head) < JOINT_HEAD.size:
                 raise BundleError(f"{path} ends early: the file is truncated.")
             _, _, _, length, _, section, records, size, text_size, closed = JOINT_HEAD.unpack(head)
-            label = file.read(max(length - _OWN_FIELDS, 0))
+            label = file.read(max(length - _OWN_FIELDS - _CRC.size, 0))
             if version is None:
                 in_order = section == OPENING
             else:

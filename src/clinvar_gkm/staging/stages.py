@@ -13,6 +13,7 @@ from clinvar_gkm.deltas.diff import DeltaPaths, Full, write_delta
 from clinvar_gkm.files import sha256_of
 from clinvar_gkm.staging.figures import Figures, measured
 from clinvar_gkm.staging.folder import StagedRelease, checksum_line
+from clinvar_gkm.staging.manifest import ReleaseManifest
 from clinvar_gkm.staging.plan import Plan
 from clinvar_gkm.staging.workings import Journal, Workings
 from clinvar_gkm.tables.changes import CHANGE_SCHEMAS, Comparison, change_tables
@@ -61,13 +62,12 @@ def _tables(staged: StagedRelease, _plan: Plan, workers: Workers) -> None:
 
 def _diff(staged: StagedRelease, plan: Plan, workers: Workers) -> None:
     manifest, workings = staged.manifest, Workings(staged.folder)
-    if manifest.baseline_release and manifest.baseline_content_sha256:
+    if manifest.baseline_release:
         paths = delta_paths(staged)
         with open_bundle(workings.baseline_full, workings.scratch) as baseline:
-            old = Full(baseline, manifest.baseline_content_sha256, manifest.baseline_release)
-            new = Full(Bundle.framed(staged.path(registry.FULL)), manifest.content_sha256, manifest.release)
-            published_as = f"{manifest.line}/{registry.DELTA.path(manifest.release)}"
-            manifest.changes = write_delta(old, new, paths, workers, published_as, plan.checkpoint).counts
+            old, new = fulls_of(staged, baseline, Bundle.framed(staged.path(registry.FULL)))
+            delta = write_delta(old, new, paths, workers, published_delta_path(manifest), plan.checkpoint)
+            manifest.changes = delta.counts
             with change_tables(
                 comparison_of(staged, baseline, new.bundle), workings.scratch, workers
             ) as tables:
@@ -80,6 +80,17 @@ def _diff(staged: StagedRelease, plan: Plan, workers: Workers) -> None:
 def delta_paths(staged: StagedRelease) -> DeltaPaths:
     change_log = staged.path(registry.CHANGE_TABLE, "gkm_change_log")
     return DeltaPaths(staged.path(registry.DELTA), staged.path(registry.DELTA_MANIFEST), change_log)
+
+
+def published_delta_path(manifest: ReleaseManifest) -> str:
+    return f"{manifest.line}/{registry.DELTA.path(manifest.release)}"
+
+
+def fulls_of(staged: StagedRelease, baseline: Bundle, full: Bundle) -> tuple[Full, Full]:
+    manifest = staged.manifest
+    assert manifest.baseline_content_sha256
+    old = Full(baseline, manifest.baseline_content_sha256, manifest.baseline_release)
+    return old, Full(full, manifest.content_sha256, manifest.release)
 
 
 def comparison_of(staged: StagedRelease, baseline: Bundle, full: Bundle) -> Comparison:

@@ -47,7 +47,13 @@ FLAT_SCHEMAS = {
             **IDENTITY_COLUMNS,
             **{
                 name: VARIATION_COLUMNS[name]
-                for name in ("variation_type", "consequences", "member_variation_ids")
+                for name in (
+                    "variation_type",
+                    "consequences",
+                    "member_variation_ids",
+                    "replaces",
+                    "rcv_classifications",
+                )
             },
             **_CLASSIFICATION_COLUMNS,
         }
