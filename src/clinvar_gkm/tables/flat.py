@@ -19,6 +19,7 @@ from clinvar_gkm.tables.variation_columns import (
     PLACEMENTS,
     VARIATION_COLUMNS,
 )
+from clinvar_gkm.vocabulary import kind_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -94,6 +95,13 @@ _FIRST_PLACEMENTS = ", ".join(
 _PROPOSITIONS = " UNION ALL ".join(
     f"SELECT id, type, subject, object FROM {section}" for section in PROPOSITIONS
 )
+# An unknown classification's proposition does not say of which kind it is.
+_KINDS = " ".join(
+    f"WHEN '{form[0]}' THEN '{kind_of(code)}'"
+    for forms in PROPOSITIONS.values()
+    for code, form in forms.items()
+    if code != "UNDEF"
+)
 
 FLAT_QUERIES = {
     "variants": f"""
@@ -121,12 +129,7 @@ FLAT_QUERIES = {
         SELECT scv.* EXCLUDE (submitter), scv.accession AS scv, variation.variation_id,
             scv.submitter AS submitter_id, submitter.name AS submitter,
             p.object AS condition_id, names.name AS condition,
-            CASE p.type
-                WHEN 'VariantOncogenicityProposition' THEN 'oncogenicity'
-                WHEN 'VariantClinicalSignificanceProposition' THEN 'somaticClinicalImpact'
-                WHEN 'ClinvarUndefinedProposition' THEN NULL
-                ELSE 'germline'
-            END AS kind
+            CASE p.type {_KINDS} END AS kind
         FROM scv
         JOIN ({_PROPOSITIONS}) AS p ON p.id = scv.proposition
         JOIN variation ON variation.id = p.subject
