@@ -17,24 +17,29 @@ from prefect.settings import get_current_settings
 from clinvar_gkm.publishing.events import DELTA_PUBLISHED, DeltaPublished
 from clinvar_gkm.publishing.outbox import Delivery, Recipient, deliver_owed
 from clinvar_gkm.publishing.webhooks import webhook_recipients
-from clinvar_gkm.settings import PublishingSettings
+from clinvar_gkm.settings import EmbeddedSettings, PublishingSettings
 from clinvar_gkm.store import open_store
 from clinvar_gkm.store.errors import TransientError, retried
 from clinvar_gkm.store.web import web_errors
 
 ATTEMPTS = 3
 CONFIRM_SECONDS = 30
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.1
 
 
 def emit_confirmed(
-    name: str, release: date | None, payload: Mapping[str, Any], *, event_id: UUID | None = None
+    name: str,
+    release: date | None,
+    payload: Mapping[str, Any],
+    *,
+    event_id: UUID | None = None,
+    labels: Mapping[str, str] | None = None,
 ) -> UUID:
     """Send an event about a release, and return its id once Prefect has stored it.
 
     Raises ClinvarGkmError otherwise. `release` is None for a failure before the date is known.
     """
-    resource = {"prefect.resource.id": f"clinvar-gkm.release.{release or 'unknown'}"}
+    resource = {"prefect.resource.id": f"clinvar-gkm.release.{release or 'unknown'}", **(labels or {})}
     event = Event.model_validate(
         {"event": name, "resource": resource, "payload": payload} | ({"id": event_id} if event_id else {})
     )
@@ -65,7 +70,8 @@ def prefect_recipient() -> Recipient:
     def send(event: DeltaPublished) -> None:
         emit_confirmed(DELTA_PUBLISHED, event.release, event.model_dump(mode="json"), event_id=event.id)
 
-    server = (get_current_settings().api.url or "ephemeral").rstrip("/")
+    url = (get_current_settings().api.url or "").rstrip("/")
+    server = "embedded" if url in ("", EmbeddedSettings.load().embedded_api) else url
     return Recipient("Prefect", f"prefect:{server}", send)
 
 

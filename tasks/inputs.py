@@ -1,20 +1,17 @@
 """Tasks that list releases and take snapshots. The library retries and resumes each request itself."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
-from typing import cast
-from uuid import UUID
 
+from clinvar_gkm.tasks.progress import progress_artifacts
 from prefect import get_run_logger, task
-from prefect.artifacts import create_progress_artifact, create_table_artifact, update_progress_artifact
+from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 
 from clinvar_gkm.inputs import taking, weekly
 from clinvar_gkm.inputs.configuration import Configuration, Selection
 from clinvar_gkm.inputs.manifest import Snapshot
 from clinvar_gkm.inputs.snapshots import SnapshotStore
-from clinvar_gkm.progress import listener
 
 
 @task(name="list-weekly-releases", cache_policy=NO_CACHE)
@@ -36,7 +33,7 @@ def snapshot_inputs(
 ) -> Snapshot:
     """Run the chosen steps side by side, for one weekly release or else the newest."""
     store = SnapshotStore(snapshots)
-    with _progress_artifacts():
+    with progress_artifacts():
         if release:
             return _reported(weekly.take_release(release, store, selection, config, variables))
         return _reported(taking.take(Configuration(config, variables), selection or Selection(), store))
@@ -45,27 +42,8 @@ def snapshot_inputs(
 @task(name="snapshot-files", cache_policy=NO_CACHE)
 def snapshot_files(files: Mapping[str, Path], snapshots: str | None = None) -> Snapshot:
     """Snapshot local files, by role."""
-    with _progress_artifacts():
+    with progress_artifacts():
         return _reported(taking.take_files(files, SnapshotStore(snapshots)))
-
-
-@contextmanager
-def _progress_artifacts() -> Iterator[None]:
-    artifacts: dict[str, UUID] = {}
-
-    def show(step: str, percentage: float) -> None:
-        if step in artifacts:
-            update_progress_artifact(artifacts[step], percentage)
-        else:
-            artifacts[step] = cast(UUID, create_progress_artifact(percentage, description=step))
-
-    token = listener.set(show)
-    try:
-        yield
-        for step in artifacts:
-            show(step, 100)
-    finally:
-        listener.reset(token)
 
 
 def _reported(snapshot: Snapshot) -> Snapshot:

@@ -94,3 +94,8 @@ class GoogleSettings(Settings):
     gcp_credentials_block: str | None = None
     # `DATASET` or `PROJECT.DATASET`.
     bigquery_dataset: str | None = Field(default=None, pattern=r"^([\w.:-]+\.)?\w+$")
+
+
+class EmbeddedSettings(Settings):
+    # Set by a command that started its own Prefect server: one recipient of events, whatever its port.
+    embedded_api: str | None = None

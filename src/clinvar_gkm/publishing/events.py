@@ -50,3 +50,26 @@ class DeltaPublished(Document):
                 for role, file in main_files(release).items()
             },
         )
+
+
+class ReleaseStaged(Document):
+    release: date
+    baseline_release: date | None
+    counts: ChangeCounts | None
+    content_sha256: str
+    missed_releases: list[date]
+    snapshot: str | None
+    line: str
+    store: str
+    # On the machine that staged it.
+    folder: str
+    report: str
+
+
+class ReleaseFailed(Document):
+    # None where the run did not get far enough to know.
+    release: date | None = None
+    store: str | None = None
+    flow: str | None
+    flow_run: str | None
+    cause: str

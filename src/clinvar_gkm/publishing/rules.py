@@ -28,10 +28,7 @@ def already_published(index: LineIndex, manifest: ReleaseManifest) -> Release | 
             f"{release} was staged for {index.line}, which is frozen. If a backfill was interrupted, run it "
             "again to finish it. Then stage the release again: clinvar-gkm release"
         )
-    if newest and manifest.release < newest.release:
-        raise RefusedError(
-            f"{release} is older than {newest.release}, the newest in {index.line}. {_BACKFILL}"
-        )
+    check_date(index, manifest.release)
     expected = (newest.release, newest.content_sha256) if newest else (None, None)
     if (manifest.baseline_release, manifest.baseline_content_sha256) != expected:
         raise RefusedError(
@@ -45,6 +42,14 @@ def already_published(index: LineIndex, manifest: ReleaseManifest) -> Release | 
             f"{newest.schema_version}. {_BACKFILL}"
         )
     return None
+
+
+def check_date(index: LineIndex, release: date) -> None:
+    """Refuse a release that its date alone rules out."""
+    if index.newest and release < index.newest.release and not index.find(release):
+        raise RefusedError(
+            f"Release {release} is older than {index.newest.release}, the newest in {index.line}. {_BACKFILL}"
+        )
 
 
 def _named(release: date | None, content_sha256: str | None) -> str:
