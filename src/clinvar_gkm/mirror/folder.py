@@ -2,25 +2,32 @@
 
 mirror.json             the release, and every file that belongs to it
 clinvar-gkm.json.gz     a link to the copy's bundle
-tables                  a link to the copy's tables
-copies/DATE-HASH/       the bundle and tables of one release
-changes/DATE/           each release's change tables
+tables, changes         links to its tables, and to the change tables of each release so far
+copies/DATE-XXXXXXXX/   one release's files
+.downloads/             what an unfinished sync has fetched
 """
 
 import fcntl
 import os
+import secrets
 import shutil
 import weakref
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 from clinvar_gkm.documents import Document
-from clinvar_gkm.store.index import Name, Release, StoredFile, StorePath
+from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.files import scratch_folder
+from clinvar_gkm.store.index import ROOT_INDEX, Name, Release, StoredFile, StorePath
 
 STATE_NAME = "mirror.json"
 BUNDLE_NAME = "clinvar-gkm.json.gz"
 TABLES_NAME = "tables"
+CHANGES_NAME = "changes"
 COPIES_NAME = "copies"
+DOWNLOADS_NAME = ".downloads"
+_LINKS = BUNDLE_NAME, TABLES_NAME, CHANGES_NAME
 _READERS_LOCK = ".readers"
 
 
@@ -46,15 +53,14 @@ class Mirror(Document):
     copy_folder: StorePath
     bundle: KeptFile | None
     tables: dict[Name, KeptFile]
-    # By the file's hash.
-    change_tables: dict[str, KeptFile]
+    change_tables: list[KeptFile]
 
     @property
     def entry(self) -> Release:
         return self.releases[-1]
 
     def files(self) -> list[KeptFile]:
-        return [*filter(None, [self.bundle]), *self.tables.values(), *self.change_tables.values()]
+        return [*filter(None, [self.bundle]), *self.tables.values(), *self.change_tables]
 
 
 def read_mirror(folder: Path) -> Mirror | None:
@@ -70,12 +76,50 @@ def hold(copy: Path, reader: object) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_SH)
 
 
-def open_copy(copy: Path) -> None:
-    copy.mkdir(parents=True, exist_ok=True)
+def claim(folder: Path) -> None:
+    """Make `folder` a synced folder, unless that would put someone's files at risk."""
+    if folder.is_file():
+        raise ClinvarGkmError(f"{folder} is a file. Name a folder to sync into.")
+    if not any((folder / name).exists() for name in (STATE_NAME, DOWNLOADS_NAME)):
+        for name in (*_LINKS, COPIES_NAME, ROOT_INDEX):
+            if os.path.lexists(folder / name):
+                raise ClinvarGkmError(
+                    f"{folder} already has {name}, which sync did not make. Name another folder."
+                )
+    (folder / DOWNLOADS_NAME).mkdir(parents=True, exist_ok=True)
+
+
+def new_copy(folder: Path, release: date) -> Path:
+    copy = folder / COPIES_NAME / f"{release}-{secrets.token_hex(4)}"
+    copy.mkdir(parents=True)
     (copy / _READERS_LOCK).touch()
+    return copy
 
 
-def remove_unless_held(copy: Path) -> None:
+def tidy(folder: Path) -> None:
+    """Point the links at the copy that `mirror.json` names, and then remove every other copy."""
+    mirror = read_mirror(folder)
+    if mirror:
+        for name in _LINKS:
+            _link(folder, name, Path(mirror.copy_folder, name))
+    for copy in folder.glob(f"{COPIES_NAME}/????-??-??-????????"):
+        if not (mirror and copy == folder / mirror.copy_folder):
+            _remove_unless_held(copy)
+
+
+def _link(folder: Path, name: str, target: Path) -> None:
+    link = folder / name
+    if link.is_dir() and not link.is_symlink():  # the folder was copied by a program that follows links
+        shutil.rmtree(link)
+    if not (folder / target).exists():
+        link.unlink(missing_ok=True)
+    elif not link.is_symlink() or link.readlink() != target:
+        with scratch_folder(folder) as scratch:
+            (scratch / name).symlink_to(target)
+            (scratch / name).replace(link)
+
+
+def _remove_unless_held(copy: Path) -> None:
     with suppress(BlockingIOError), (copy / _READERS_LOCK).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         shutil.rmtree(copy, ignore_errors=True)

@@ -50,12 +50,15 @@ class Source:
         return list(self.entry.tables)
 
     @property
-    def has_local_bundle(self) -> bool:
-        return bool(self.entry.full and self.store.local_path(self.entry.full.path))
+    def has_bundle(self) -> bool:
+        return self.entry.full is not None
 
     def table(self, name: str) -> Path:
         """A section's table, `variants` or `submissions`."""
         return self.fetch(self._named(self.entry.tables.get(name), f"table {name}"))
+
+    def table_hash(self, name: str) -> str:
+        return self._named(self.entry.tables.get(name), f"table {name}").sha256
 
     def bundle(self) -> Path:
         return self.fetch(self._named(self.entry.full, "full bundle"))
@@ -73,6 +76,9 @@ class Source:
     def published(self) -> list[Release]:
         """The line as its store lists it today, which says what retention has left."""
         return self.releases
+
+    def whole_history(self) -> Period:
+        return self.period(self.releases[0].release)
 
     def period(self, since: date | None = None) -> Period:
         """From ClinVar as it stood on `since`; by default, the newest release alone."""
@@ -108,6 +114,7 @@ class MirrorSource(Source):
         self.folder, self.mirror = folder, mirror
         self.location, self.line, self.releases = str(folder), mirror.line, mirror.releases
         hold(folder / mirror.copy_folder, self)
+        cache.keep_only(self.location, {file.sha256 for file in mirror.files()})
 
     @cached_property
     def store(self) -> Store:  # type: ignore[override]
@@ -118,18 +125,23 @@ class MirrorSource(Source):
         return list(self.mirror.tables)
 
     @property
-    def has_local_bundle(self) -> bool:
+    def has_bundle(self) -> bool:
         return self.mirror.bundle is not None
 
     def table(self, name: str) -> Path:
         return self._kept(self.mirror.tables.get(name), f"table {name}", "--bundle-only")
+
+    def table_hash(self, name: str) -> str:
+        self.table(name)
+        return self.mirror.tables[name].sha256
 
     def bundle(self) -> Path:
         return self._kept(self.mirror.bundle, "bundle", "--tables-only")
 
     def change_table(self, name: str, entry: Release) -> Path:
         file = self._named(entry.change_tables.get(name), f"table {name}", entry)
-        return self._kept(self.mirror.change_tables.get(file.sha256), f"table {name}", "--bundle-only")
+        kept = next((each for each in self.mirror.change_tables if each.sha256 == file.sha256), None)
+        return self._kept(kept, f"table {name}", "--bundle-only")
 
     def published(self) -> list[Release]:
         return read_line(self.store, self.line).releases
