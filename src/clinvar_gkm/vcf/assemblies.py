@@ -1,7 +1,7 @@
 """Chromosomes under their several names, and the assembly that a VCF's header proves."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 from clinvar_gkm.errors import ClinvarGkmError
@@ -10,8 +10,12 @@ from clinvar_gkm.vrs.sequences import Sequence, chromosomes
 GRCH38, GRCH37 = "GRCh38", "GRCh37"
 MITOCHONDRION = "MT"
 CHROMOSOMES = (*map(str, range(1, 23)), "X", "Y", MITOCHONDRION)
-_SPELLINGS = {GRCH38: "grch38|hg38|hs38|b38|assembly38", GRCH37: "grch37|hg19|hs37|b37|g1k_v37|assembly19"}
-_OTHER_ASSEMBLIES = "hg18|ncbi36|b36|chm13|t2t|grcm3[89]|mm10|mm39"
+# b37 and b38 count only as whole words, because they also occur inside hashes and names.
+_SPELLINGS = {
+    GRCH38: "grch38|hg38|hs38|assembly38|(?<![a-z0-9])b38(?![a-z])",
+    GRCH37: "grch37|hg19|hs37|assembly19|g1k_v37|(?<![a-z0-9])b37(?![a-z])",
+}
+_OTHER_ASSEMBLIES = "hg18|ncbi36|chm13|t2t|grcm3[89]|mm10|mm39"
 
 
 def assembly_named(text: str) -> str:
@@ -47,30 +51,14 @@ def is_old_mitochondrion(contig: str, length: int | None, assembly: str) -> bool
     return assembly == GRCH37 and contig.upper() in ("CHRM", "M")
 
 
-def assembly_of(
-    contigs: Mapping[str, int | None], mentions: Iterable[str], stated: str | None, source: object
-) -> str:
-    """Contig lengths decide; then what the user states; then the header's words. Nothing is guessed."""
-    stated = assembly_named(stated) if stated else None
-    if proven := assembly_by_length(contigs, source):
-        if stated not in (None, proven):
-            raise ClinvarGkmError(f"{source} has the contigs of {proven}, and --assembly says {stated}.")
-        return proven
-    if stated:
-        return stated
-    words = " ".join(mentions).lower()
+def assembly_in_words(text: str) -> str | None:
+    """The assembly that a reference's name or address mentions, if it mentions no other."""
     named = [
         assembly
-        for assembly, spellings in {**_SPELLINGS, "other": _OTHER_ASSEMBLIES}.items()
-        # The short ones also occur inside hashes and identifiers.
-        if re.search(rf"(?<![0-9a-f])({spellings})(?!\d)(?<!b3\d(?=[a-f]))", words)
+        for assembly, spellings in {**_SPELLINGS, None: _OTHER_ASSEMBLIES}.items()
+        if re.search(rf"({spellings})(?!\d)", text.lower())
     ]
-    if len(named) == 1 and named[0] in _SPELLINGS:
-        return named[0]
-    raise ClinvarGkmError(
-        f"{source} does not say whether it is on GRCh38 or GRCh37: its header has no chromosome lengths, "
-        "and does not name exactly one of the two. Give --assembly."
-    )
+    return named[0] if len(named) == 1 else None
 
 
 def assembly_by_length(contigs: Mapping[str, int | None], source: object) -> str | None:

@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 
 from clinvar_gkm.compressed import open_compressed
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.vcf.assemblies import assembly_of
+from clinvar_gkm.vcf.assemblies import assembly_by_length, assembly_in_words, assembly_named
 from clinvar_gkm.vcf.equivalence import LONGEST_MNV
 from clinvar_gkm.vcf.sites import Mask, Numbers, lengths, mask, numbers
 
 CHUNK_BYTES = 4 << 20
 LONGEST_LINE = 256 << 20
 FIXED_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
-CHROM, POS, _, REF, ALT, _, _, INFO = range(len(FIXED_COLUMNS))
+CHROM, POS, _, REF, ALT, _, FILTER, INFO = range(len(FIXED_COLUMNS))
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _ATTRIBUTE = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|[^,>]*)')
@@ -53,10 +53,23 @@ class Header:
         return {name: (int(text) or None) if text.isdecimal() else None for name, text in stated.items()}
 
     def assembly(self, stated: str | None = None) -> str:
+        """Contig lengths decide; then what the user states; then the header's words. Nothing is guessed."""
+        stated = assembly_named(stated) if stated else None
+        proven = assembly_by_length(self.contigs, self.source)
+        if proven and stated not in (None, proven):
+            raise ClinvarGkmError(f"{self.source} has the contigs of {proven}, and --assembly says {stated}.")
+        if found := stated or self.named_assembly():
+            return found
+        raise ClinvarGkmError(
+            f"{self.source} does not say whether it is on GRCh38 or GRCh37: its header has no chromosome "
+            "lengths, and does not name exactly one of the two. Give --assembly."
+        )
+
+    def named_assembly(self) -> str | None:
         mentions = [entry.get("assembly", "") for entry in self.declared("contig").values()]
         named = (line for line in self.meta if line.lower().startswith((b"##reference=", b"##assembly=")))
         mentions += (line.decode(errors="replace") for line in named)
-        return assembly_of(self.contigs, mentions, stated, self.source)
+        return assembly_by_length(self.contigs, self.source) or assembly_in_words(" ".join(mentions))
 
 
 class Rows(NamedTuple):
@@ -69,6 +82,9 @@ class Rows(NamedTuple):
 
     def column(self, place: int) -> pa.Array:
         return pc.list_element(self.cells, place)
+
+    def take(self, places: Numbers) -> "Rows":
+        return Rows(self.line[places], self.text.take(places), self.cells.take(places), self.pos[places])
 
     def alleles(self) -> pa.RecordBatch:
         """A row for each ALT value: `row` (its row's place here), `contig`, `pos`, `ref` and `alt`."""
@@ -107,7 +123,8 @@ class Chunk(NamedTuple):
         for place in (CHROM, REF, ALT):
             values = rows.column(place).view(pa.string())
             unusable = ~mask(pc.ascii_is_printable(values)) | (lengths(values) == 0)
-            refuse(unusable, f"{FIXED_COLUMNS[place].lstrip('#')} is empty or not plain text")
+            unusable |= lengths(pc.ascii_trim_whitespace(values)) < lengths(values)
+            refuse(unusable, f"{FIXED_COLUMNS[place].lstrip('#')} is empty, padded or not plain text")
         return rows._replace(pos=numbers(pos.cast(pa.int64())))
 
 
