@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from clinvar_gkm.cli.app import date_option
 from clinvar_gkm.cli.summary import printable
+
+if TYPE_CHECKING:
+    from clinvar_gkm.questions.entries import Unmatched
 
 _WIDEST_COLUMN = 60
 
@@ -31,6 +35,15 @@ ColumnOption = Annotated[
 ]
 SheetOption = Annotated[str | None, typer.Option(help="The sheet, in a workbook that has several.")]
 AssemblyOption = Annotated[str | None, typer.Option(help="GRCh38 or GRCh37, for coordinates.")]
+FastaOption = Annotated[
+    Path | None, typer.Option("--reference", help="A FASTA, to match shifted GRCh37 indels.")
+]
+IdArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID", help="A Variation ID, VCV, RCV, SCV, rsID, VRS id, SPDI, HGVS, chr-pos-ref-alt or gene."
+    ),
+]
 
 
 def print_json(value: object) -> None:
@@ -46,3 +59,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent:
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*lines, strict=True)]
     for line in lines:
         print(indent + "  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def print_unmatched(unmatched: "Sequence[Unmatched]") -> None:
+    if unmatched:
+        print(f"\nNot matched ({len(unmatched):,})")
+        print_table(
+            ("Line", "Entry", "Why"), ((each.line, each.entry, each.reason) for each in unmatched), "  "
+        )

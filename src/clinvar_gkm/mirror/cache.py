@@ -44,13 +44,17 @@ def fetched(store: Store, file: StoredFile) -> Path:
     """A store's file on this machine, checked: in place for a folder, and otherwise in the cache."""
     if local := store.local_path(file.path):
         return checked(local, file, "The store is damaged.")
-    target = folder_for(store.location) / f"{file.sha256}-{file.name}"
+    target = _cached_as(store, file)
     with suppress(MissingError, WrongBytesError):
         return checked(target, file, "")
     with progress(f"Fetching {file.name}", file.size) as advance:
         store.download(file.path, target, size=file.size, sha256=file.sha256, advance=advance)
     _remember(_mark_of(target), _stamp(target, file))
     return target
+
+
+def is_at_hand(store: Store, file: StoredFile) -> bool:
+    return store.local_path(file.path) is not None or _cached_as(store, file).exists()
 
 
 def keep_only(location: str, hashes: Collection[str]) -> None:
@@ -60,6 +64,10 @@ def keep_only(location: str, hashes: Collection[str]) -> None:
             if path.is_file() and path.name.lstrip(".").partition("-")[0] not in hashes:
                 _mark_of(path).unlink(missing_ok=True)
                 path.unlink()
+
+
+def _cached_as(store: Store, file: StoredFile) -> Path:
+    return folder_for(store.location) / f"{file.sha256}-{file.name}"
 
 
 def _mark_of(path: Path) -> Path:

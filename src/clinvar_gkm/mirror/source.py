@@ -8,9 +8,9 @@ from pathlib import Path
 
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.mirror import cache
-from clinvar_gkm.mirror.folder import KeptFile, Mirror, hold, read_mirror
+from clinvar_gkm.mirror.folder import STATE_NAME, KeptFile, Mirror, hold, read_mirror
 from clinvar_gkm.store import MissingError, Store, open_store
-from clinvar_gkm.store.index import ROOT_INDEX, LineIndex, Release, StoredFile, read_line
+from clinvar_gkm.store.index import ROOT_INDEX, LineIndex, Release, StoredFile, line_index_path, read_line
 
 Location = str | os.PathLike[str]
 
@@ -50,6 +50,10 @@ class Source:
         return list(self.entry.tables)
 
     @property
+    def is_local(self) -> bool:
+        return self.store.local_path(ROOT_INDEX) is not None
+
+    @property
     def has_bundle(self) -> bool:
         return self.entry.full is not None
 
@@ -80,26 +84,35 @@ class Source:
     def whole_history(self) -> Period:
         return self.period(self.releases[0].release)
 
-    def period(self, since: date | None = None) -> Period:
-        """From ClinVar as it stood on `since`; by default, the newest release alone."""
+    def period(self, since: date | None = None, until: date | None = None) -> Period:
+        """From ClinVar as it stood on `since` to `until`. By default, the newest release alone."""
         first = self.releases[0].release
-        if since is None and len(self.releases) == 1:
+        for day in filter(None, (since, until)):
+            if day < first:
+                raise ClinvarGkmError(
+                    f"{self.location} cannot cover {day}: its history starts with release {first}. "
+                    "Give that date or a later one."
+                )
+            if day > self.release:
+                raise ClinvarGkmError(
+                    f"{self.location} cannot cover {day}: its newest release is {self.release}."
+                )
+        if since and until and since > until:
+            raise ClinvarGkmError(f"The period from {since} to {until} ends before it starts.")
+        releases = [entry for entry in self.releases if entry.release <= (until or self.release)]
+        if since is None and len(releases) == 1:
             raise ClinvarGkmError(
                 f"{self.location} starts with release {first}, so nothing can be said about changes until "
                 "the next one."
             )
-        since = since or self.releases[-2].release
-        if since < first:
-            raise ClinvarGkmError(
-                f"{self.location} cannot cover the time since {since}: its history starts with release "
-                f"{first}. Give that date or a later one."
-            )
-        if since > self.release:
-            raise ClinvarGkmError(
-                f"{self.location} cannot cover the time since {since}: its newest release is {self.release}."
-            )
-        later = [entry for entry in self.releases if entry.release > since]
-        return Period(self.releases[-len(later) - 1].release, self.release, later)
+        later = [entry for entry in releases if entry.release > (since or releases[-2].release)]
+        return Period(releases[-len(later) - 1].release, releases[-1].release, later)
+
+    def own_files(self) -> list[Path]:
+        """Those on this machine, which no output may replace."""
+        listed = (file.path for entry in self.releases for file in entry.files())
+        paths = map(self.store.local_path, (ROOT_INDEX, line_index_path(self.line), *listed))
+        return [path for path in paths if path and path.exists()]
 
     def _named(self, file: StoredFile | None, what: str, entry: Release | None = None) -> StoredFile:
         if file is None:
@@ -125,6 +138,10 @@ class MirrorSource(Source):
         return list(self.mirror.tables)
 
     @property
+    def is_local(self) -> bool:
+        return True
+
+    @property
     def has_bundle(self) -> bool:
         return self.mirror.bundle is not None
 
@@ -145,6 +162,10 @@ class MirrorSource(Source):
 
     def published(self) -> list[Release]:
         return read_line(self.store, self.line).releases
+
+    def own_files(self) -> list[Path]:
+        paths = (self.folder / name for name in (STATE_NAME, *(file.path for file in self.mirror.files())))
+        return [path for path in paths if path.exists()]
 
     def _kept(self, file: KeptFile | None, what: str, option: str) -> Path:
         if file is None:
@@ -168,9 +189,8 @@ def open_source(location: "Location | Source") -> Source:
             )
             raise MissingError(f"{location} {problem}. Make a synced folder with: clinvar-gkm sync STORE DIR")
     index = current_line(store)
-    lasting = (
-        file for entry in index.releases for file in (*entry.change_tables.values(), entry.delta, entry.full)
-    )
+    lasting = [file for entry in index.releases for file in (*entry.change_tables.values(), entry.delta)]
+    lasting.append(index.releases[0].full)  # `history` comes back to it
     cache.keep_only(store.location, {file.sha256 for file in (*lasting, *index.releases[-1].files()) if file})
     return Source(store, index.line, index.releases)
 

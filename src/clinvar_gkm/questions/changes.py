@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,10 +21,12 @@ _COLUMNS = [
     *("compare_release", "variation_id", "name", "genes", "change", "kind", "condition"),
     *("before", "after", "stars_before", "stars_after"),
 ]
+_STEP_COLUMNS = "change", "before", "after", "stars_before", "stars_after"
 _Row = dict[str, Any]
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True)
+class Step:
     release: date
     change: str
     before: str | None
@@ -123,7 +125,7 @@ def _net(rows: list[_Row], accession: str | None) -> NetChange:
         change=first["change"] if first is last else _change_between(first, last),
         before=first["before"],
         stars_before=first["stars_before"],
-        steps=[Step(row["compare_release"], *(row[name] for name in Step._fields[1:])) for row in rows],
+        steps=[Step(row["compare_release"], *(row[name] for name in _STEP_COLUMNS)) for row in rows],
     )
 
 
@@ -131,11 +133,11 @@ def _change_between(first: _Row, last: _Row) -> str:
     existed, exists = first["change"] != NEW, last["change"] != REMOVED
     if existed != exists:
         return NEW if exists else REMOVED
-    was, now = _meaning(first["kind"], first["before"]), _meaning(last["kind"], last["after"])
+    was, now = meaning(first["kind"], first["before"]), meaning(last["kind"], last["after"])
     if was != now:
         return RECLASSIFIED
     return STARS_CHANGED if now and first["stars_before"] != last["stars_after"] else REVERTED
 
 
-def _meaning(kind: str | None, text: str | None) -> frozenset[str]:
+def meaning(kind: str | None, text: str | None) -> frozenset[str]:
     return terms_in(kind or GERMLINE, text or "") - {ONLY_INCLUDED}
