@@ -10,10 +10,13 @@ from prefect import task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 
+from clinvar_gkm.releasing.comparison import Difference, compare
 from clinvar_gkm.staging.folder import StagedRelease
 from clinvar_gkm.staging.plan import Plan
 from clinvar_gkm.staging.report import markdown_summary
 from clinvar_gkm.staging.stages import run_stage
+from clinvar_gkm.store import open_store
+from clinvar_gkm.store.index import Release
 from clinvar_gkm.workers import Workers
 
 
@@ -32,3 +35,11 @@ def gate(staged: StagedRelease, workers: Workers, exceptions: Sequence[AcceptedE
         markdown_summary(staged, report), "release-report", f"Release {staged.manifest.release}"
     )
     return report
+
+
+@task(name="compare-with-published", cache_policy=NO_CACHE)
+def compare_with_published(
+    staged: StagedRelease, store: str, published: Release, workers: Workers
+) -> Difference:
+    with progress_artifacts():
+        return compare(staged, open_store(store), published, workers)

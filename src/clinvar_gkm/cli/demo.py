@@ -97,5 +97,5 @@ def _in_words(change: "NetChange") -> str:
     return {
         NEW: f"is new, as {change.after}",
         REMOVED: f"was removed; it had been {change.before}",
-        STARS_CHANGED: f"stays {change.after}, going from {change.stars_before} to {change.stars_after} stars",
+        STARS_CHANGED: f"stays {change.after}, from {change.stars_before} to {change.stars_after} stars",
     }.get(change.change, f"was reclassified from {change.before} to {change.after}")

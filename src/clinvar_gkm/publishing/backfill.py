@@ -44,7 +44,16 @@ def switch_line(store: Store, line: str, *, settings: PublishingSettings | None 
             )
         return index.model_copy(update={"status": "frozen", "superseded_by": line, "updated_at": lines.now()})
 
+    def claim(index: LineIndex) -> LineIndex:
+        if index.status == "frozen":
+            raise RefusedError(f"{line} has just been withdrawn, so it cannot become current.")
+        return index.model_copy(update={"supersedes": old})
+
     if old != line:
+        # A refusal that can be foreseen leaves no claim.
+        freeze(read_line(store, old))
+        # A withdrawal writes the same index, so only one of the two can go ahead.
+        lines.update_line(store, line, claim)
         lines.update_line(store, old, freeze)
         lines.update_root(store, switch=(old, line))
     return [
@@ -68,14 +77,14 @@ def withdraw(
     """Remove every release of a superseded or abandoned line for good. Returns the paths removed."""
     settings = settings or PublishingSettings.load()
     withdrawable(store, line)
-    # One line of printable text, which XML can hold.
-    reason = " ".join("".join(letter if letter.isprintable() else " " for letter in reason).split())
-    if not reason:
-        raise ClinvarGkmError("A withdrawal needs a reason, which readers will see in the index.")
+    reason = notice_of(reason)
 
     def empty(index: LineIndex) -> LineIndex:
         if index.withdrawn:
             return index
+        claimed = index.supersedes if index.status != "frozen" else None
+        if claimed and read_line(store, claimed).superseded_by in (None, line):
+            raise RefusedError(f"A backfill is switching readers to {line}. Let it finish, or run it again.")
         return LineIndex(
             line=line,
             status="frozen",
@@ -93,6 +102,14 @@ def withdraw(
     if upkeep.unfinished:
         raise ClinvarGkmError(f"The withdrawal is not complete; run it again. {' '.join(upkeep.unfinished)}")
     return upkeep.removed
+
+
+def notice_of(reason: str) -> str:
+    """One line of printable text, which XML can hold."""
+    notice = " ".join("".join(letter if letter.isprintable() else " " for letter in reason).split())
+    if not notice:
+        raise ClinvarGkmError("A withdrawal needs a reason, which readers will see in the index.")
+    return notice
 
 
 def _existing(store: Store, line: str) -> LineIndex:

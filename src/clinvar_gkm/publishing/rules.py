@@ -77,6 +77,7 @@ def with_release(index: LineIndex, new: Release, settings: PublishingSettings) -
     )
     return LineIndex(
         line=index.line,
+        supersedes=index.supersedes,
         schema_version=new.schema_version,
         updated_at=new.published_at,
         base_url=settings.base_url or index.base_url,

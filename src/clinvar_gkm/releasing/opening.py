@@ -15,7 +15,7 @@ from clinvar_gkm.releasing.preflight import sources_of
 from clinvar_gkm.staging.folder import StagedRelease
 from clinvar_gkm.staging.manifest import ReleaseManifest
 from clinvar_gkm.store.base import Store
-from clinvar_gkm.store.index import Release
+from clinvar_gkm.store.index import LineIndex, Release, read_line
 
 
 @contextmanager
@@ -58,3 +58,12 @@ def open_staged(folder: Path, store: Store) -> StagedRelease | None:
     raise ClinvarGkmError(
         f"{folder} does not exist on this machine. A release is published from where it was staged."
     )
+
+
+def snapshots_only_of(store: Store, index: LineIndex) -> list[str]:
+    """The snapshots of this line's releases that the current line has no use for."""
+
+    def used_by(line: LineIndex) -> set[str]:
+        return {snapshot for each in line.releases if (snapshot := manifest_of(store, each).snapshot)}
+
+    return sorted(used_by(index) - used_by(read_line(store)))

@@ -130,3 +130,20 @@ def check_one_source(
         raise ClinvarGkmError(
             "--release-date goes with an XML file or a snapshot. NCBI's releases are dated."
         )
+
+
+def check_output_folder(output: Path | None, store: Store, dry_run: bool) -> None:
+    if output is None:
+        return
+    if dry_run:
+        raise ClinvarGkmError("--dry-run keeps no files, so it does not go with --output.")
+    if output.exists() and (output.is_file() or any(output.iterdir())):
+        raise ClinvarGkmError(f"{output} holds other files. Give a new or empty folder.")
+    check_outside(store, str(output), "The output folder", "--output")
+    _check_writable(output.absolute(), "The output folder")
+
+
+def date_of_replacement(files: Mapping[str, Path]) -> date:
+    if sources_of(files).release_date() is None:
+        raise ClinvarGkmError(f"{files['vcv']} states no release date, so it cannot replace a release's XML.")
+    return date_of_files(files, None)

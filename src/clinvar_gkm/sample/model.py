@@ -17,6 +17,7 @@ class Trait:
     name: str = "Made-up syndrome"
     medgen: str = "CN900001"
     xml: str = ""
+    trait_type: str = "Disease"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class Scv:
     symbols: str = ""
     classification_xml: str = ""
     xml: str = ""
+    # The submitter's traits and ClinVar's mappings of them, where they are not simply `traits` by name.
+    traits_xml: str | None = None
+    mappings_xml: str | None = None
 
 
 @dataclass(frozen=True)

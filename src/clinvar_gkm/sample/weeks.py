@@ -15,7 +15,7 @@ def substitution(
     number: int, position: int, bases: str, *scvs: Scv, gene: tuple[int, str] = (900001, "DEMO1")
 ) -> Variation:
     """A change of one base on chromosome 1, such as `CT`. On GRCh37 it lies 1,000 bases further on."""
-    reference, alternate = bases
+    reference, alternate = bases[0], bases[1]
     transcript = f"NM_{gene[0]}.1"
     change = f"c.{position % 10_000}{reference}>{alternate}"
     return Variation(

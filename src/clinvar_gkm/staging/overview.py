@@ -24,7 +24,6 @@ _MEANINGS = {check.label: check.meaning for check in Check}
 _SHOWN = [
     "variation_id",
     "name",
-    "genes",
     "kind",
     "rcv",
     "change",
@@ -61,6 +60,12 @@ class Overview:
     changes: Counter[str] = field(default_factory=Counter)
     moves: Counter[tuple[str, str]] = field(default_factory=Counter)
     notable: list[Record] = field(default_factory=list)
+    # Germline reclassifications across the line that matters most to a patient's report.
+    became_pathogenic: int = 0
+    ceased_pathogenic: int = 0
+    # How many rows of each `change` for RCVs, and for SCVs.
+    condition_changes: Counter[str] = field(default_factory=Counter)
+    submission_changes: Counter[str] = field(default_factory=Counter)
 
 
 def overview_of(staged: StagedRelease) -> Overview:
@@ -75,6 +80,8 @@ def overview_of(staged: StagedRelease) -> Overview:
         ):
             changed.update(zip(batch[0].to_pylist(), batch[1].to_pylist(), strict=True))
         _add_reclassifications(staged, overview)
+        for batch in batches_in(staged.path(registry.CHANGE_TABLE, "submission_changes"), ["change"]):
+            overview.submission_changes.update(batch[0].to_pylist())
     counts = (
         SectionCounts(name, manifest.records.get(name, 0), *(changed[name, kind] for kind in "AUD"))
         for name in SECTIONS
@@ -96,13 +103,19 @@ def overview_of(staged: StagedRelease) -> Overview:
 
 def _add_reclassifications(staged: StagedRelease, overview: Overview) -> None:
     for batch in batches_in(staged.path(registry.CHANGE_TABLE, "reclassifications"), _SHOWN):
-        rows = [row for row in batch.to_pylist() if row["rcv"] is None]
+        every = batch.to_pylist()
+        overview.condition_changes.update(row["change"] for row in every if row["rcv"])
+        rows = [row for row in every if not row["rcv"]]
         overview.changes.update(row["change"] for row in rows)
         overview.moves.update(
             (broad_class(row["before"]), broad_class(row["after"]))
             for row in rows
             if row["kind"] == GERMLINE and row["change"] in (NEW, REMOVED, RECLASSIFIED)
         )
+        for row in rows:
+            if row["change"] == RECLASSIFIED and _crosses(row):
+                overview.became_pathogenic += is_pathogenic(row["after"] or "")
+                overview.ceased_pathogenic += is_pathogenic(row["before"] or "")
         candidates = (
             row
             for row in rows

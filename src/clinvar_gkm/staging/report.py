@@ -8,12 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from clinvar_gkm.contracts.gate_report import GateReport
 from clinvar_gkm.staging.folder import StagedRelease
 from clinvar_gkm.staging.overview import Overview, overview_of
-from clinvar_gkm.staging.workings import Journal, Workings
-from clinvar_gkm.vocabulary import BROAD_CLASSES
+from clinvar_gkm.vocabulary import BROAD_CLASSES, CLINICAL_IMPACT, GERMLINE, broad_class
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
 
 def _markdown_text(value: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~!#:@])", r"\\\1", " ".join(str(value).split()))
+    """Character references, because dialects differ in what a backslash escapes. No link forms either."""
+    one_line = " ".join(str(value).split())
+    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", one_line)
 
 
 _TEMPLATES = Environment(
@@ -28,7 +31,9 @@ _TEMPLATES.filters |= {
     "count": "{:,}".format,
     "megabytes": lambda size: f"{size / 1e6:,.0f}",
     "text": _markdown_text,
+    "broad_class": broad_class,
 }
+_TEMPLATES.globals |= {"classes": BROAD_CLASSES, "GERMLINE": GERMLINE, "CLINICAL_IMPACT": CLINICAL_IMPACT}
 
 
 def write_report_page(staged: StagedRelease, gate: GateReport, path: Path) -> None:
@@ -41,10 +46,10 @@ def markdown_summary(staged: StagedRelease, gate: GateReport) -> str:
 
 def _render(template: str, staged: StagedRelease, gate: GateReport) -> str:
     try:
-        overview = overview_of(staged)
+        overview, readable = overview_of(staged), True
     except Exception:
         if gate.passed:
             raise
         # The files are damaged, and the gate's results say how.
-        overview = Overview(staged.manifest, Journal.read(Workings(staged.folder).journal).finished)
-    return _TEMPLATES.get_template(template).render(gate=gate, classes=BROAD_CLASSES, **vars(overview))
+        overview, readable = Overview(staged.manifest, gate.stages), False
+    return _TEMPLATES.get_template(template).render(gate=gate, readable=readable, **vars(overview))

@@ -130,6 +130,8 @@ class LineIndex(Document):
     line: StorePath
     status: Status = "current"
     superseded_by: StorePath | None = None
+    # Set as a backfill starts to switch readers from that line to this one.
+    supersedes: StorePath | None = None
     schema_version: str
     updated_at: datetime
     base_url: str | None = None

@@ -1,0 +1,126 @@
+"""Cutting one file down to the rows and samples that a query asks for, and finding its carriers."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from isal import igzip
+
+from clinvar_gkm.cohort.bcftools import Bcftools
+from clinvar_gkm.cohort.carriers import CallWriter
+from clinvar_gkm.cohort.dimensions import OLD_MITOCHONDRION, contigs_of, ends_of, fetched, opened
+from clinvar_gkm.cohort.plan import Input, Plan
+from clinvar_gkm.cohort.query import LAST_POSITION
+from clinvar_gkm.store import Store
+from clinvar_gkm.vcf.annotate import lines_of
+from clinvar_gkm.vcf.assemblies import CHROMOSOMES, MITOCHONDRION, sequences_of
+from clinvar_gkm.vcf.matching import Matcher
+from clinvar_gkm.vcf.reader import FIXED_COLUMNS, Header, Rows
+from clinvar_gkm.vcf.sites import Intervals, Numbers, numbers
+
+# Other lines, such as commands and pedigrees, can name samples that were not asked for.
+_KEPT_LINES = (b"##fileformat=", b"##INFO=", b"##FORMAT=", b"##FILTER=", b"##ALT=")
+
+
+@dataclass(frozen=True)
+class Subsetter:
+    plan: Plan
+    store: Store
+    matcher: Matcher
+    variation_ids: Numbers
+    # Whether rows that match none of the variations are dropped.
+    matched_only: bool
+    bcftools: Bcftools
+    scratch: Path
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The result's contigs in order, by key. They have `chr` if the first file's have."""
+        spans = [item for each in self.plan.inputs for item in each.dimensions.contigs.items()]
+        first = next((span.name for key, span in spans if key in CHROMOSOMES), "")
+        prefix, others = "chr" if first.lower().startswith("chr") else "", {key: key for key, _ in spans}
+        names = {key: prefix + key for key in CHROMOSOMES}
+        if prefix and OLD_MITOCHONDRION not in others:
+            names[MITOCHONDRION] = "chrM"
+        return names | {key: name for key, name in others.items() if key not in names}
+
+    def subset(self, each: Input, samples: list[str], stem: Path, vcf_too: bool) -> Counter[str]:
+        """Write `stem`.parquet of calls and `stem`.bcf. Returns the alleles' counts by status."""
+        counts: Counter[str] = Counter()
+        text = stem.with_suffix(".vcf.gz")
+        keys = {span.name: key for key, span in each.dimensions.contigs.items()}
+        with (
+            fetched(self.store, each.file, self.scratch) as path,
+            opened(path, each.file.path, self.bcftools, self.scratch) as vcf,
+            igzip.open(text, "wb", compresslevel=0) as file,
+            CallWriter(stem.with_suffix(".parquet"), each.file.path, vcf.header, samples) as calls,
+        ):
+            file.write(self._header(vcf.header, each.dimensions.undeclared))
+            for chunk in vcf.chunks:
+                rows = self._in_regions(chunk.rows(), keys)
+                alleles = rows.alleles()
+                outcome = self.matcher.match(alleles, vcf.header.contigs)
+                counts += outcome.counts()
+                calls.add(rows, alleles, outcome, self.variation_ids[outcome.row])
+                if self.matched_only:
+                    rows = rows.take(np.unique(numbers(alleles["row"])[outcome.allele]))
+                if vcf_too:
+                    file.write(lines_of(self._renamed(rows, keys)))
+        if vcf_too:
+            self._to_bcf(text, samples, stem, each.file.path)
+        text.unlink()
+        return counts
+
+    def without_rows(self, samples: list[str], stem: Path) -> None:
+        text = stem.with_suffix(".vcf")
+        columns = [*FIXED_COLUMNS, *(["FORMAT", *samples] if samples else [])]
+        text.write_bytes(self._header(Header("", [b"##fileformat=VCFv4.2"], columns), ["FORMAT/GT"]))
+        self._to_bcf(text, samples, stem, "The samples with no rows")
+
+    def _to_bcf(self, text: Path, samples: list[str], stem: Path, subject: str) -> None:
+        listed = stem.with_suffix(".samples")
+        listed.write_text("".join(f"{name}\n" for name in samples), encoding="utf-8")
+        options = ["--samples-file", listed] if samples else []
+        self.bcftools.run(subject, "view", *options, "-Ob1", "--write-index", "-o", f"{stem}.bcf", text)
+
+    def _header(self, header: Header, undeclared: list[str]) -> bytes:
+        sequences, added = sequences_of(self.plan.assembly), []
+        for key, name in self.names.items():
+            added.append(
+                f"##contig=<ID={name}{f',length={sequences[key].length}' if key in sequences else ''}>"
+            )
+        for kind, _, tag in (each.partition("/") for each in undeclared):
+            form = "" if kind == "FILTER" else f"Number={1 if tag == 'GT' else '.'},Type=String,"
+            added.append(
+                f'##{kind}=<ID={tag},{form}Description="{"Genotype" if tag == "GT" else "Undeclared"}">'
+            )
+        kept = [line for line in header.meta if line.startswith(_KEPT_LINES)]
+        return b"\n".join([*kept, *map(str.encode, added), "\t".join(header.columns).encode(), b""])
+
+    @cached_property
+    def _regions(self) -> Intervals:
+        codes = {key: code for code, key in enumerate(self.names)}
+        asked = [each for each in self.plan.regions or () if each.contig in codes]
+        contig = numbers([codes[each.contig] for each in asked]) << 32
+        first, last = numbers([each.first for each in asked]), numbers([each.last for each in asked])
+        return Intervals(np.arange(len(asked)), contig | first, contig | last)
+
+    def _in_regions(self, rows: Rows, keys: dict[str, str]) -> Rows:
+        """As `bcftools view --regions`: the rows that cover any base of a region."""
+        if self.plan.regions is None:
+            return rows
+        (names, place), order = contigs_of(rows), list(self.names)
+        contig = numbers([order.index(keys[name]) for name in names])[place] << 32
+        first, last = (np.minimum(each, LAST_POSITION) for each in (rows.pos, ends_of(rows)))
+        return rows.take(np.unique(self._regions.overlapping(contig | first, contig | last)[0]))
+
+    def _renamed(self, rows: Rows, keys: dict[str, str]) -> pa.Array:
+        names, place = contigs_of(rows)
+        if (wanted := [self.names[keys[name]] for name in names]) == names:
+            return rows.text
+        rest = pc.list_element(pc.split_pattern(rows.text, "\t", max_splits=1), 1)
+        return pc.binary_join_element_wise(pa.array(wanted, pa.binary()).take(place), rest, b"\t")
