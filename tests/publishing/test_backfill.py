@@ -1,4 +1,5 @@
 import shutil
+from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -120,6 +121,32 @@ def test_a_withdrawal_killed_anywhere_ends_with_only_the_notice(store, fill, tmp
         ]
         assert read_root(copy).versions["1.2"].withdrawn.reason == "Re-issued"
         assert whole_releases(copy) == DATES
+
+
+def test_a_withdrawal_at_any_point_of_a_switch_never_empties_the_line_in_use(store, fill, tmp_path):
+    fill(store, NEW)
+    winners = []
+    for number in range(4):
+        copy = open_store(shutil.copytree(store.root, tmp_path / f"copy-{number}"))
+
+        def withdraw_first(do_it, _path, copy=copy):
+            with suppress(RefusedError):
+                withdraw(copy, NEW, "Abandoned")
+            do_it()
+
+        with suppress(RefusedError):
+            switch_line(faulty(copy, number, withdraw_first), NEW)
+        assert whole_releases(copy) == DATES and read_line(copy).status == "current"
+        winners.append(read_root(copy).current)
+    assert winners == [OLD, NEW, NEW, NEW]
+
+
+def test_a_withdrawal_overtaken_by_the_whole_switch_removes_nothing(store, fill):
+    fill(store, NEW)
+    overtaken = faulty(store, 0, lambda do_it, _: (switch_line(store, NEW), do_it()))
+    with pytest.raises(RefusedError):
+        withdraw(overtaken, NEW, "Abandoned")
+    assert read_root(store).current == NEW and whole_releases(store) == DATES
 
 
 def test_the_reason_for_a_withdrawal_stays_text(store, fill):

@@ -37,9 +37,10 @@ def test_a_named_pipe_does_not_hang_a_reader(tmp_path):
         open_store(tmp_path).read("index.json")
 
 
-def test_a_mistyped_bucket_is_not_taken_for_an_empty_store(s3_bucket):
+@pytest.mark.parametrize("bucket", ["s3_bucket", "gcs_bucket"])
+def test_a_mistyped_bucket_is_not_taken_for_an_empty_store(request, bucket):
     with pytest.raises(ClinvarGkmError, match=r"no bucket named .*-typo"):
-        read_line(open_store(s3_bucket + "-typo"))
+        read_line(open_store(request.getfixturevalue(bucket) + "-typo"))
 
 
 def test_a_mistyped_gcs_bucket_is_named_on_writing(gcs_bucket):

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from google.api_core.exceptions import GoogleAPICallError, RetryError
+from google.api_core.exceptions import Forbidden, GoogleAPICallError, RetryError, Unauthorized
 from google.auth.exceptions import GoogleAuthError, TransportError
 from google.cloud.storage import Client
 from google.cloud.storage.exceptions import DataCorruption
@@ -61,11 +61,26 @@ class GcsStore(BucketStore):
                 block = credentials_block()
                 client = block.get_cloud_storage_client() if block else Client(project=None)
         self.bucket = client.bucket(bucket)
+        self._bucket_seen = False
 
     def stat(self, path: str) -> ObjectInfo | None:
         with google_errors(self.url(path)):
             blob = self.bucket.get_blob(self.key(path), retry=_RETRY)
+        if blob is None:
+            self._check_bucket()
         return ObjectInfo(path, blob.size, str(blob.generation)) if blob else None
+
+    def _check_bucket(self) -> None:
+        """A missing file and a missing bucket both answer 404. Only the second does so to a listing."""
+        if self._bucket_seen:
+            return
+        try:
+            # A reader may lack the right to list, and then the file's own answer stands.
+            with google_errors(self.location), suppress(Forbidden, Unauthorized):
+                next(iter(self.bucket.list_blobs(prefix=self.prefix, max_results=1, retry=_RETRY)), None)
+        except MissingError:
+            raise ClinvarGkmError(f"{self.location}: there is no bucket named {self.bucket.name}.") from None
+        self._bucket_seen = True
 
     def list(self, folder: str = "") -> Iterator[ObjectInfo]:
         with google_errors(self.location):

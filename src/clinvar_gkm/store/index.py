@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from pydantic import BaseModel, Field, NonNegativeInt, StringConstraints, model_validator
+from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt, StringConstraints, model_validator
 
 from clinvar_gkm.contracts import registry
 from clinvar_gkm.documents import Document
@@ -42,7 +42,7 @@ class Release(BaseModel):
     """One published release. Retention empties `full`, `full_checksum` and `tables`, and nothing else."""
 
     release: date
-    published_at: datetime
+    published_at: AwareDatetime
     schema_version: str
     code_version: str
     content_sha256: Sha256
