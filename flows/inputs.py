@@ -4,8 +4,10 @@ from pathlib import Path
 
 from clinvar_gkm.tasks.inputs import snapshot_inputs
 from prefect import flow
+from prefect.runtime import deployment
 
 from clinvar_gkm.inputs.configuration import Selection
+from clinvar_gkm.releasing import preflight
 
 
 @flow(name="inputs")
@@ -21,6 +23,8 @@ def inputs(
 
     Prefect stores and shows parameters, so give secrets to the worker's environment, not as `variables`.
     """
+    if deployment.id:
+        preflight.check_absolute(snapshots=snapshots)
     return snapshot_inputs(
         None, snapshots, Selection(only or (), add or (), skip or ()), config, variables
     ).id

@@ -63,5 +63,5 @@ def ask(question: str, about: str, key: str) -> Answer:
     if not can_ask():
         return Answer.NOBODY
     form = Approval.with_initial_data(description=f"**{question}**\n\n{about}", approve=False)
-    approval = suspend_flow_run(wait_for_input=form, key=f"approve-{key}")
+    approval = suspend_flow_run(wait_for_input=form, timeout=None, key=f"approve-{key}")
     return Answer.YES if isinstance(approval, Approval) and approval.approve else Answer.NO

@@ -10,6 +10,7 @@ from clinvar_gkm.flows.staging import Candidate, set_up, stage_release
 from clinvar_gkm.tasks.staging import compare_with_published
 from clinvar_gkm.tasks.workers import flow_workers
 from prefect import flow
+from prefect.runtime import deployment
 
 from clinvar_gkm.releasing import preflight
 from clinvar_gkm.releasing.area import discard, folder_in, held
@@ -46,6 +47,8 @@ def rebuild(
         snapshots: Where snapshots are kept. By default CLINVAR_GKM_SNAPSHOTS.
     """
     with reporting_failure() as subject:
+        if deployment.id:
+            preflight.check_absolute(staging=staging, output=output)
         source = preflight.named_store(store)
         subject.store = source.location
         preflight.check_output_folder(output, source, dry_run)

@@ -73,6 +73,8 @@ def weekly_release(
     """
     with reporting_failure() as subject:
         preflight.check_one_source(files, snapshot, release_date, bool(add or skip))
+        if deployment.id:
+            preflight.check_absolute(store=store, staging=staging, snapshots=snapshots)
         target = preflight.publishable_store(store)
         subject.store = target.location
         setup = set_up(target, staging, snapshots, workers, exceptions)

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import httpx
@@ -62,23 +62,29 @@ def prefect_server(*, serving: bool = False, port: int = 0) -> Iterator[str]:
     from prefect.settings import get_current_settings
 
     settings = get_current_settings()
-    if not serving:
-        _show_warnings()
-    if settings.api.url:
-        _check_reachable(settings.api.url)
-        yield settings.api.url
-    else:
-        with _embedded(settings.home, serving, port) as url:
-            yield url
+    with nullcontext() if serving else _showing_warnings():
+        if settings.api.url:
+            _check_reachable(settings.api.url)
+            yield settings.api.url
+        else:
+            with _embedded(settings.home, serving, port) as url:
+                yield url
 
 
-def _show_warnings() -> None:
+@contextmanager
+def _showing_warnings() -> Iterator[None]:
     """A run's own warnings. Its errors reach the user as the exception, without Prefect's traceback."""
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("Warning: %(message)s"))
     handler.addFilter(lambda record: record.levelno == logging.WARNING and not record.exc_info)
-    for name in ("prefect.flow_runs", "prefect.task_runs"):
-        logging.getLogger(name).addHandler(handler)
+    loggers = [logging.getLogger(name) for name in ("prefect.flow_runs", "prefect.task_runs")]
+    for logger in loggers:
+        logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)
 
 
 def _check_reachable(url: str) -> None:

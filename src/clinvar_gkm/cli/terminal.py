@@ -67,5 +67,8 @@ def running_flows(console: Console | None = None) -> Iterator[None]:
     with prefect_server():
         from clinvar_gkm.flows.maintainer import terminal
 
-        terminal.set(console or Console())
-        yield
+        token = terminal.set(console or Console())
+        try:
+            yield
+        finally:
+            terminal.reset(token)

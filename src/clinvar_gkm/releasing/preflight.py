@@ -10,6 +10,7 @@ from clinvar_gkm.building.sources import Sources
 from clinvar_gkm.building.xml_file import RCV, VCV, XmlFile
 from clinvar_gkm.contracts.plausibility import AcceptedException, read_exceptions
 from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.inputs.settings import InputSettings
 from clinvar_gkm.inputs.snapshots import SnapshotStore
 from clinvar_gkm.publishing.lines import current_line, find_line
 from clinvar_gkm.publishing.rules import check_date
@@ -23,12 +24,16 @@ from clinvar_gkm.store.folder import FolderStore
 _READ_THROUGH_BYTES = 1 << 25
 
 
-def named_store(location: str | None) -> Store:
+def store_location(given: str | None) -> str:
     """The store given, or else the one in the settings."""
-    location = ReleaseSettings.load().store if location is None else location
+    location = ReleaseSettings.load().store if given is None else given
     if location is None:
         raise ClinvarGkmError("No store is named. Give one, or set CLINVAR_GKM_STORE.")
-    return open_store(without_secret(location))
+    return location
+
+
+def named_store(location: str | None) -> Store:
+    return open_store(without_secret(store_location(location)))
 
 
 def without_secret(location: str) -> str:
@@ -60,6 +65,21 @@ def check_places(store: Store, staging: Path | None, snapshots: str | None) -> N
     check_outside(store, str(root), "The staging folder", "--staging")
     check_outside(store, snapshot_store.location, "The snapshot store", "--snapshots")
     _check_writable(root, "The staging folder")
+
+
+def check_absolute(**places: str | Path | None) -> None:
+    """A worker gives each run a temporary folder to work in, and removes it with whatever was put there.
+
+    Each place is named as its parameter is. For None, the setting of that name is checked.
+    """
+    settings = dict(ReleaseSettings.load()) | dict(InputSettings.load())
+    for name, given in places.items():
+        place = str(given or settings.get(name) or "")
+        if place and "://" not in place and not Path(place).expanduser().is_absolute():
+            raise ClinvarGkmError(
+                f"`{name}` is the relative path {place}, and a deployment's run has no folder of its own "
+                "that lasts. Give an absolute path."
+            )
 
 
 def check_outside(store: Store, location: str, what: str, option: str) -> None:
