@@ -3,6 +3,7 @@
 The cheap checks go first. One that fails does not stop the rest, so a report names every kind of fault.
 """
 
+import errno
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -28,7 +29,7 @@ from clinvar_gkm.staging.figures import measured
 from clinvar_gkm.staging.folder import StagedRelease, digest_of
 from clinvar_gkm.staging.report import write_report_page
 from clinvar_gkm.staging.workings import Journal, Workings
-from clinvar_gkm.workers import Workers, alongside
+from clinvar_gkm.workers import WorkerKilledError, Workers, alongside
 
 CHECKS = (
     "registry",
@@ -167,6 +168,12 @@ def _attempt(name: str, check: Callable[[], CheckResult]) -> CheckResult:
     try:
         return check()
     except Exception as error:
+        # A failing machine says nothing about the files.
+        if (
+            isinstance(error, WorkerKilledError | MemoryError)
+            or getattr(error, "errno", None) == errno.ENOSPC
+        ):
+            raise
         return verdict(name, "it could not be completed", [str(error) or repr(error)])
 
 

@@ -8,12 +8,12 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated
 
-import yaml
 from clinvar_gkm.contracts.gate_report import CheckResult
 from pydantic import BaseModel, StringConstraints, TypeAdapter, ValidationError
 
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.staging.manifest import ReleaseManifest
+from clinvar_gkm.yaml_file import read_yaml
 
 # ClinVar's worst known weeks lost 0.007% of the variations and 0.13% of the SCVs.
 MOST_REMOVED_SHARE, MOST_REMOVED_COUNT = 0.005, 20
@@ -30,17 +30,11 @@ class AcceptedException(BaseModel, extra="forbid"):
 
 def read_exceptions(path: Path) -> list[AcceptedException]:
     try:
-        return TypeAdapter(list[AcceptedException]).validate_python(yaml.safe_load(path.read_bytes()) or [])
-    except (yaml.YAMLError, ValidationError, ValueError) as error:
-        cause = " ".join(str(error).split())
-        if isinstance(error, ValidationError):
-            first = error.errors()[0]
-            cause = " ".join(
-                [
-                    *(f"entry {at + 1}" if isinstance(at, int) else f"{at}:" for at in first["loc"]),
-                    first["msg"],
-                ]
-            )
+        return TypeAdapter(list[AcceptedException]).validate_python(read_yaml(path) or [])
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = (f"entry {at + 1}" if isinstance(at, int) else f"{at}:" for at in first["loc"])
+        cause = " ".join([*place, first["msg"]])
         raise ClinvarGkmError(
             f"{path} should list exceptions, each with name, reason and expires: {cause}"
         ) from error

@@ -38,6 +38,10 @@ _ENVIRONMENT = {
 }
 
 
+class WorkerKilledError(ClinvarGkmError):
+    """The machine failed, and not the input."""
+
+
 @dataclass(frozen=True)
 class Workers:
     executor: Executor | None = None
@@ -57,7 +61,7 @@ class Workers:
             while running:
                 yield running.popleft().result()
         except BrokenExecutor as error:
-            raise ClinvarGkmError(
+            raise WorkerKilledError(
                 "A worker process was killed, perhaps for lack of memory. Run the command again."
             ) from error
 

@@ -85,6 +85,7 @@ def test_renamed_review_status_is_no_change_of_substance(changes):
 def test_turn_from_sensitivity_to_resistance_is_a_reclassification(changes):
     [row] = [row for row in changes if row["variation_id"] == 20]
     assert (row["kind"], row["change"]) == (IMPACT, "reclassified")
+    assert "sensitivity" in row["before"] and "resistance" in row["after"]
 
 
 def test_moved_scv_says_where_it_came_from(changes):

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from clinvar_gkm.building.sources import Sources
 from clinvar_gkm.bundle.sections import SCHEMA_VERSION
+from clinvar_gkm.contracts import registry
+from clinvar_gkm.contracts.gate_report import GateReport
 from clinvar_gkm.deltas.manifest import CheckpointFull
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.staging.folder import digest_of
+from clinvar_gkm.staging.folder import StagedRelease, digest_of
 from clinvar_gkm.staging.manifest import InputFile, ReleaseManifest
 from clinvar_gkm.staging.workings import Journal, Workings
 from clinvar_gkm.store.base import Store
@@ -75,13 +77,21 @@ def plan_release(
     )
     folder = folder.absolute()
     workings, fingerprint = Workings(folder), sha256(manifest.to_bytes()).hexdigest()
-    if not (workings.journal.exists() and Journal.read(workings.journal).fingerprint == fingerprint):
+    same_plan = workings.journal.exists() and Journal.read(workings.journal).fingerprint == fingerprint
+    if not same_plan or _found_faulty(StagedRelease(folder, manifest)):
         _empty(folder)
         workings.journal.parent.mkdir(parents=True)
         if baseline:
             _fetch_baseline(store, baseline, manifest, workings)
         Journal(fingerprint=fingerprint, manifest=manifest).write(workings.journal)
     return Plan(folder, sources, _checkpoint(index, baseline.release) if index and baseline else None)
+
+
+def _found_faulty(staged: StagedRelease) -> bool:
+    """Plausibility judges ClinVar's data and not the files, so building them again would not help."""
+    report = staged.path(registry.GATE_REPORT)
+    checks = GateReport.read(report).checks if report.exists() else []
+    return any(check.status == "failed" and check.name != "plausibility" for check in checks)
 
 
 def _empty(folder: Path) -> None:

@@ -44,7 +44,7 @@ _IDENTITY = ", ".join(f"identity.{name}" for name in IDENTITY_COLUMNS)
 _STATE = ", ".join(STATE_COLUMNS)
 _SUBMISSION = """
     id, scv, version, variation_id, submitter_id, submitter, condition, kind, classification, review_status,
-    stars
+    stars, assertion_type, significance
 """
 _SIDES = "CASE WHEN was.id IS NOT NULL THEN was END AS old, CASE WHEN now.id IS NOT NULL THEN now END AS new"
 

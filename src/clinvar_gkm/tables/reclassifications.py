@@ -76,6 +76,15 @@ def reclassifications_of(old: Record | None, new: Record | None) -> Iterator[Rec
         }
 
 
+def assertion_of(row: Record) -> tuple[str, ...]:
+    """What a tier of clinical impact is about. The other kinds have none."""
+    return tuple(filter(None, (row["assertion_type"], row["significance"])))
+
+
+def with_assertion(classification: str, assertion: tuple[str, ...]) -> str:
+    return f"{classification} ({', '.join(assertion)})" if assertion else classification
+
+
 def _differ(was: _State, now: _State) -> bool:
     return was.meaning != now.meaning or (bool(now.meaning) and was.stars != now.stars)
 
@@ -93,12 +102,10 @@ def _states(variation: Record | None) -> dict[tuple[str, str], _State]:
             )
     for item in variation["rcv_classifications"]:
         key, text = (item["rcv"], item["kind"]), item["classification"] or ""
-        assertion = tuple(filter(None, (item["assertion_type"], item["significance"])))
+        assertion = assertion_of(item)
         # Clinical impact has a description for each assertion, and they are read together.
         earlier = states.get(key, _ABSENT)
         meaning = earlier.meaning | {(term, *assertion) for term in terms_in(item["kind"], text)}
-        shown = "; ".join(
-            filter(None, (earlier.classification, f"{text} ({', '.join(assertion)})" if assertion else text))
-        )
+        shown = "; ".join(filter(None, (earlier.classification, with_assertion(text, assertion))))
         states[key] = _State(meaning, shown, item["review_status"], item["stars"], item["condition"])
     return states

@@ -4,7 +4,15 @@ import pyarrow as pa
 
 from clinvar_gkm.bundle.records import Record, extension_values
 from clinvar_gkm.tables.columns import INTEGER, TEXT
-from clinvar_gkm.tables.reclassifications import BEFORE_AND_AFTER, NEW, RECLASSIFIED, REMOVED, STARS_CHANGED
+from clinvar_gkm.tables.reclassifications import (
+    BEFORE_AND_AFTER,
+    NEW,
+    RECLASSIFIED,
+    REMOVED,
+    STARS_CHANGED,
+    assertion_of,
+    with_assertion,
+)
 from clinvar_gkm.vocabulary import GERMLINE, terms_in
 
 UPDATED, VERSION_ONLY = "updated", "version_only"
@@ -38,8 +46,8 @@ def submission_change(old: Record | None, new: Record | None) -> Record:
         "substantive": change != VERSION_ONLY,
         "condition_before": was.get("condition"),
         "variation_id_before": was.get("variation_id"),
-        "before": was.get("classification"),
-        "after": now.get("classification"),
+        "before": _shown(old),
+        "after": _shown(new),
         **{
             f"{name}_{side}": row.get(name)
             for name in ("version", "review_status", "stars")
@@ -56,8 +64,13 @@ def _change_between(old: Record, new: Record) -> str:
     return VERSION_ONLY if _substance(old) == _substance(new) else UPDATED
 
 
-def _meaning(row: Record) -> tuple[str | None, frozenset[str]]:
-    return row["kind"], terms_in(row["kind"] or GERMLINE, row["classification"])
+def _shown(row: Record | None) -> str | None:
+    return with_assertion(row["classification"], assertion_of(row)) if row and row["classification"] else None
+
+
+def _meaning(row: Record) -> tuple[object, ...]:
+    terms = terms_in(row["kind"] or GERMLINE, row["classification"])
+    return row["kind"], terms, *map(str.casefold, assertion_of(row))
 
 
 def _substance(row: Record) -> Record:
