@@ -1,4 +1,4 @@
-"""The carriers table. Calls are read from each input's own rows, where FILTER and GT are still that file's."""
+"""The carriers table. Calls are read from each input's own rows, where FILTER and GT are still its own."""
 
 import re
 from collections.abc import Iterator

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from isal import igzip
 from pydantic import BaseModel
 
 from clinvar_gkm.cohort.bcftools import Bcftools
@@ -16,13 +17,29 @@ from clinvar_gkm.compressed import DamagedFile, open_compressed
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.store import ConflictError, ObjectInfo, Store
+from clinvar_gkm.vcf.annotate import lines_of
 from clinvar_gkm.vcf.assemblies import chromosome_of, is_old_mitochondrion
-from clinvar_gkm.vcf.reader import CHROM, INFO, REF, Header, Rows, Vcf, open_vcf, refuse_cut_bgzf
-from clinvar_gkm.vcf.sites import Numbers, lengths, numbers
+from clinvar_gkm.vcf.reader import (
+    ALT,
+    CHROM,
+    FIXED_COLUMNS,
+    INFO,
+    REF,
+    Header,
+    Rows,
+    Vcf,
+    open_vcf,
+    refuse_cut_bgzf,
+)
+from clinvar_gkm.vcf.sites import Numbers, lengths, mask, numbers
 
 # What hg19's mitochondrion is called here. ClinVar's is MT.
 OLD_MITOCHONDRION = "chrM"
+# The Number and Type of a field that is not declared.
+ANY_TEXT = ". String"
 QUERY_LINE = b"##clinvar-gkm_cohort_query="
+# Other lines, such as commands and pedigrees, can name samples that were not asked for.
+_KEPT_LINES = (b"##INFO=", b"##FORMAT=", b"##FILTER=", b"##ALT=")
 _UNDECLARED = re.compile(r"(INFO|FORMAT|FILTER) '([^']+)'.* is not defined in the header")
 
 
@@ -42,6 +59,8 @@ class Dimensions(BaseModel):
     assembly_stated: bool
     # By `contig_key`, so that chr1 and 1 are one contig.
     contigs: dict[str, Span]
+    # The Number and Type of each field, such as FORMAT/AD: "R Integer".
+    forms: dict[str, str]
     # Tags that rows use and the header lacks, such as FILTER/LowQual.
     undeclared: list[str]
 
@@ -69,16 +88,28 @@ def ends_of(rows: Rows) -> Numbers:
     return np.maximum(ends, numbers(stated.view(pa.string()).cast(pa.int64()).fill_null(0)))
 
 
+def header_text(header: Header, added: list[str]) -> bytes:
+    """The header as bcftools is given it. Of two declarations of a tag it keeps the first: the added one."""
+    form = next((line for line in header.meta if line.startswith(b"##fileformat=")), b"##fileformat=VCFv4.2")
+    kept = [line for line in header.meta if line.startswith(_KEPT_LINES)]
+    return b"\n".join([form, *map(str.encode, added), *kept, "\t".join(header.columns).encode(), b""])
+
+
 @contextmanager
 def fetched(store: Store, file: ObjectInfo, scratch: Path) -> Iterator[Path]:
     """That very version of the file, on this machine for as long as the block runs."""
+    changed = ConflictError(f"{store.url(file.path)} has just changed. Index the cohort again.")
     if local := store.local_path(file.path):
-        yield local
+        if store.stat(file.path) == file:
+            yield local
         if store.stat(file.path) != file:
-            raise ConflictError(f"{store.url(file.path)} changed while it was read.")
+            raise changed
         return
     with scratch_folder(scratch) as folder:
-        store.download(file.path, folder / "download", size=file.size, version=file.version)
+        try:
+            store.download(file.path, folder / "download", size=file.size, version=file.version)
+        except ConflictError:
+            raise changed from None
         yield folder / "download"
 
 
@@ -105,7 +136,7 @@ def read_dimensions(
     path: Path, name: str, fallback: str | None, bcftools: Bcftools, scratch: Path
 ) -> tuple[Dimensions, list[str]]:
     """The file's dimensions and samples. Raises ClinvarGkmError with the reason if it cannot be used."""
-    with opened(path, name, bcftools, scratch) as vcf:
+    with opened(path, name, bcftools, scratch) as vcf, scratch_folder(scratch) as folder:
         header = vcf.header
         if any(line.startswith(QUERY_LINE) for line in header.meta):
             raise ClinvarGkmError(f"{name} is the result of a cohort query.")
@@ -113,23 +144,51 @@ def read_dimensions(
             raise ClinvarGkmError(f"{name} has no samples.")
         if not all(sample and sample.isprintable() for sample in header.samples):
             raise ClinvarGkmError(f"{name} has a sample name that is empty or not UTF-8 text.")
+        if len(set(header.samples)) < len(header.samples):
+            raise ClinvarGkmError(f"{name} has two samples of one name.")
         named = header.named_assembly()
         assembly = named or header.assembly(fallback)
-        contigs = _spans(vcf, assembly)
-    # Only bcftools reads the genotypes' fields, and a query is too late to learn that it cannot.
-    warnings = bcftools.run(name, "view", "-Ov", "-o", os.devnull, path)
+        with igzip.open(folder / "tidy.vcf.gz", "wb", compresslevel=0) as tidy:
+            tidy.write(header_text(header, []))
+            contigs = _spans(vcf, assembly, tidy.write)
+        # Only bcftools reads the genotypes' fields, and a query is too late to learn that it cannot.
+        warnings = bcftools.run(name, "view", "-Ov", "-o", os.devnull, folder / "tidy.vcf.gz")
     undeclared = sorted({"/".join(found) for found in _UNDECLARED.findall(warnings)})
     if contigs and "GT" not in header.declared("FORMAT") and "FORMAT/GT" not in undeclared:
         raise ClinvarGkmError(f"{name} has no genotypes (FORMAT/GT).")
-    found = Dimensions(assembly=assembly, assembly_stated=not named, contigs=contigs, undeclared=undeclared)
+    forms = {
+        f"{kind}/{tag}": f"{entry.get('Number', '.')} {entry.get('Type', 'String')}"
+        for kind in ("INFO", "FORMAT")
+        for tag, entry in header.declared(kind).items()
+    }
+    found = Dimensions(
+        assembly=assembly, assembly_stated=not named, contigs=contigs, forms=forms, undeclared=undeclared
+    )
     return found, header.samples
 
 
-def _spans(vcf: Vcf, assembly: str) -> dict[str, Span]:
+def _refuse_absent_alleles(rows: Rows, source: str) -> None:
+    """htslib reads such a genotype, and ends its process when it comes to count the alleles."""
+    calls, alts = rows.column(len(FIXED_COLUMNS)), rows.column(ALT)
+    count = np.where(mask(pc.equal(alts, b".")), 0, numbers(pc.count_substring(alts, ",")) + 1)
+    beyond_one = mask(pc.match_substring_regex(calls, r"\t([^\t:]*[/|])?([2-9]|\d\d)"))
+    for place in np.flatnonzero((beyond_one | (count == 0)) & mask(pc.starts_with(calls, "GT"))).tolist():
+        genotypes = b" ".join(set(re.findall(rb"\t([^\t:]*)", calls[place].as_py())))
+        # Text that is no genotype at all is left for bcftools to name.
+        named = re.findall(rb"(?<![^ /|])\d{1,9}(?![^ /|])", genotypes)
+        if max(map(int, named), default=0) > count[place]:
+            raise ClinvarGkmError(
+                f"{source}, line {rows.line[place]}: a genotype names an allele that the row lacks."
+            )
+
+
+def _spans(vcf: Vcf, assembly: str, copy: Callable[[bytes], object]) -> dict[str, Span]:
     spans: dict[str, Span] = {}
     current = None
     for chunk in vcf.chunks:
         rows = chunk.rows()
+        _refuse_absent_alleles(rows, vcf.header.source)
+        copy(lines_of(rows.text))
         (names, contig), ends = contigs_of(rows), ends_of(rows)
         starts = np.flatnonzero(np.diff(contig, prepend=-1)).tolist()
         for start, stop in zip(starts, [*starts[1:], len(contig)], strict=False):

@@ -1,6 +1,5 @@
 """The ClinVar side of a query: which classifications it asks about, and where their variations lie."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -142,11 +141,9 @@ def _is(name: str, kind: str, text: str) -> bool:
 def _period(query: Query, source: Source) -> Period | None:
     if query.changed_since is None:
         if query.changed_until:
-            raise ClinvarGkmError("changed_until needs changed_since.")
+            raise ClinvarGkmError("--changed-until needs --changed-since.")
         return None
-    period = source.period(query.changed_since)
-    releases = [each for each in period.releases if each.release <= (query.changed_until or period.until)]
-    return replace(period, releases=releases, until=releases[-1].release if releases else period.since)
+    return source.period(query.changed_since, query.changed_until)
 
 
 def _changes(source: Source, period: Period) -> pa.Table:

@@ -1,9 +1,11 @@
-"""The index of a cohort's store: each VCF's version and dimensions. It holds sample names, and stays there."""
+"""The index of a cohort: each VCF's version and dimensions. It names samples, so it is as private as they."""
 
 import os
+import shlex
+from collections.abc import Generator
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -15,6 +17,7 @@ from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.mirror.source import Location
 from clinvar_gkm.progress import progress
 from clinvar_gkm.store import ObjectInfo, Store, open_store
+from clinvar_gkm.store.base import DOCUMENT_LIMIT
 from clinvar_gkm.store.index import ROOT_INDEX
 from clinvar_gkm.store.writes import update
 from clinvar_gkm.vcf.annotate import THREADS
@@ -79,18 +82,26 @@ def vcf_files(store: Store) -> list[ObjectInfo]:
 def refuse_release_store(store: Store) -> None:
     """Nothing that names a sample may be written where releases are published."""
     local = store.local_path(ROOT_INDEX)
-    for each in [open_store(folder) for folder in local.resolve().parents] if local else [store]:
-        if each.stat(ROOT_INDEX) and next(each.list("v1"), None):
+    parts = (str(local.resolve().parent) if local else store.location).split("/")
+    for depth in range(2 if local else 3, len(parts) + 1):
+        location, has_releases = "/".join(parts[:depth]), False
+        around = store if location == store.location else open_store(location)
+        # A laboratory's keys may be good for its own prefix alone.
+        with suppress(ClinvarGkmError):
+            has_releases = bool(around.stat(ROOT_INDEX) and next(around.list("v1"), None))
+        if has_releases:
             raise ClinvarGkmError(
-                f"{each.location} is a store of ClinVar releases, which may be public. "
+                f"{around.location} is a store of ClinVar releases, which may be public. "
                 "Keep a cohort's files and results somewhere else."
             )
 
 
 def current_index(store: Store, kept: Store) -> CohortIndex:
     """The index in `kept`, if it describes the files that `store` has now."""
+    apart = [] if kept is store else ["--index", kept.location]
+    command = shlex.join(["clinvar-gkm", "cohort", "index", store.location, *apart])
     if kept.stat(INDEX_PATH) is None:
-        raise ClinvarGkmError(f"{kept.location} has no cohort index. Run: clinvar-gkm cohort index")
+        raise ClinvarGkmError(f"{kept.location} has no cohort index. Run: {command}")
     index = CohortIndex.parse(kept.read(INDEX_PATH), kept.url(INDEX_PATH))
     indexed = {file.path: file.info for file in index.files}
     listed = {file.path: file for file in vcf_files(store)}
@@ -100,9 +111,7 @@ def current_index(store: Store, kept: Store) -> CohortIndex:
         "removed": sorted(indexed.keys() - listed.keys()),
     }
     if told := "; ".join(f"{kind}: {some(paths)}" for kind, paths in differences.items() if paths):
-        raise ClinvarGkmError(
-            f"The index of {store.location} is stale ({told}). Run: clinvar-gkm cohort index"
-        )
+        raise ClinvarGkmError(f"The index of {store.location} is stale ({told}). Run: {command}")
     return index
 
 
@@ -111,28 +120,52 @@ def index_cohort(store: Location, *, assembly: str | None = None, index: Locatio
 
     `assembly` is for files whose headers do not tell it.
     """
-    cohort, kept = (open_store(os.fspath(each)) for each in (store, index or store))
-    assembly = assembly_named(assembly) if assembly else None
-    refuse_release_store(kept)
-    stored, _ = kept.read_with_version(INDEX_PATH)
-    old = CohortIndex.parse(stored, kept.url(INDEX_PATH)) if stored else CohortIndex()
-    listed = vcf_files(cohort)
-    if not listed and not old.files:
-        raise ClinvarGkmError(f"{cohort.location} has no file named *.vcf, *.vcf.gz or *.bcf.")
-    known = {file.info: (file, old.samples_of(file)) for file in old.files if _stands(file, assembly)}
-    unread = [file for file in listed if file not in known]
-    if unread:
-        with scratch_folder() as scratch:
-            known |= _read(cohort, unread, assembly, scratch)
-    sets: dict[tuple[str, ...], int] = {}
-    for file, samples in map(known.__getitem__, listed):
-        file.sample_set = sets.setdefault(tuple(samples), len(sets)) if samples else None
-    new = CohortIndex(sample_sets=list(map(list, sets)), files=[known[file][0] for file in listed])
-    update(kept, INDEX_PATH, lambda _: new.model_dump_json(exclude_none=True).encode())
-    usable = [file.dimensions for file in new.files if file.dimensions]
-    removed = {file.path for file in old.files} - {file.path for file in listed}
-    rows = sum(each.rows for each in usable)
-    return Indexed(len(usable), len(new.samples), rows, len(unread), len(removed), new.problems)
+    return Indexing(store, assembly, index).run()
+
+
+class Indexing:
+    """Making one refuses whatever can be refused without reading a VCF."""
+
+    def __init__(self, store: Location, assembly: str | None, index: Location | None) -> None:
+        self.store, self._kept = (open_store(os.fspath(each)) for each in (store, index or store))
+        self._assembly = assembly_named(assembly) if assembly else None
+        self._listed = vcf_files(self.store)
+        refuse_release_store(self._kept)
+        stored, _ = self._kept.read_with_version(INDEX_PATH)
+        self._old = CohortIndex.parse(stored, self._kept.url(INDEX_PATH)) if stored else CohortIndex()
+        if not self._listed and not self._old.files:
+            raise ClinvarGkmError(f"{self.store.location} has no file named *.vcf, *.vcf.gz or *.bcf.")
+
+    def run(self) -> Indexed:
+        old = self._old
+        known = {
+            file.info: (file, old.samples_of(file)) for file in old.files if _stands(file, self._assembly)
+        }
+        unread = [file for file in self._listed if file not in known]
+        try:
+            with closing(_read(self.store, unread, self._assembly)) as results:
+                for file, samples in results:
+                    known[file.info] = file, samples
+        finally:
+            # After a failure too, so that the next run need not start again. Queries see it as stale.
+            new = self._save([known[file] for file in self._listed if file in known])
+        usable = [file.dimensions for file in new.files if file.dimensions]
+        removed = {file.path for file in old.files} - {file.path for file in self._listed}
+        rows = sum(each.rows for each in usable)
+        return Indexed(len(usable), len(new.samples), rows, len(unread), len(removed), new.problems)
+
+    def _save(self, files: list[tuple[IndexedFile, list[str]]]) -> CohortIndex:
+        sets: dict[tuple[str, ...], int] = {}
+        for file, samples in files:
+            file.sample_set = sets.setdefault(tuple(samples), len(sets)) if samples else None
+        index = CohortIndex(sample_sets=list(map(list, sets)), files=[file for file, _ in files])
+        if len(data := index.model_dump_json(exclude_none=True).encode()) > DOCUMENT_LIMIT:
+            raise ClinvarGkmError(
+                f"The index of {self.store.location} would be over {DOCUMENT_LIMIT >> 20} MiB. "
+                "Index its folders as separate cohorts."
+            )
+        update(self._kept, INDEX_PATH, lambda _: data)
+        return index
 
 
 def _stands(file: IndexedFile, assembly: str | None) -> bool:
@@ -145,8 +178,8 @@ def _stands(file: IndexedFile, assembly: str | None) -> bool:
 
 
 def _read(
-    store: Store, files: list[ObjectInfo], assembly: str | None, scratch: Path
-) -> dict[ObjectInfo, tuple[IndexedFile, list[str]]]:
+    store: Store, files: list[ObjectInfo], assembly: str | None
+) -> Generator[tuple[IndexedFile, list[str]], None, None]:
     def read(info: ObjectInfo) -> tuple[IndexedFile, list[str]]:
         file, samples = IndexedFile(path=info.path, size=info.size, version=info.version), []
         with fetched(store, info, scratch) as path:
@@ -156,12 +189,14 @@ def _read(
                 if isinstance(error.__cause__, BrokenExecutor):
                     raise  # a killed worker is no fault of the file's
                 file.problem = str(error)
-        advance(info.size)
         return file, samples
 
     with (
+        scratch_folder() as scratch,
         progress("Indexing", sum(file.size for file in files)) as advance,
         ThreadPoolExecutor(THREADS) as pool,
         bcftools_workers(THREADS, scratch) as bcftools,
     ):
-        return dict(zip(files, Workers(pool, THREADS).map(read, files), strict=True))
+        for file, samples in Workers(pool, THREADS).map(read, files):
+            advance(file.size)
+            yield file, samples

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from clinvar_gkm.cohort.dimensions import OLD_MITOCHONDRION, Dimensions, Span
+from clinvar_gkm.cohort.dimensions import ANY_TEXT, OLD_MITOCHONDRION, Dimensions, Span
 from clinvar_gkm.cohort.findings import Findings
 from clinvar_gkm.cohort.index import CohortIndex, some
 from clinvar_gkm.cohort.query import LAST_POSITION, Query, Region
@@ -44,6 +45,8 @@ class Plan:
     regions: list[Region] | None
     genes: dict[str, list[Region]]
     groups: list[Group]
+    # The Number and Type that all files' values fit, for each field that they declare differently.
+    common_forms: dict[str, str]
     indexed_files: int
     notes: list[str]
 
@@ -54,6 +57,26 @@ class Plan:
     @property
     def samples(self) -> list[str]:
         return [name for group in self.groups for name in group.samples]
+
+    def outline(self) -> dict[str, Any]:
+        """As plain values, for `--dry-run`."""
+        steps = {
+            "subset": bool(self.inputs),
+            "concatenate": any(len(group.inputs) > 1 for group in self.groups),
+            "merge": bool(self.inputs) and len(self.groups) > 1,
+        }
+        return {
+            **{name: getattr(self, name) for name in ("release", "period", "assembly", "samples", "notes")},
+            "genes": {gene: [*map(str, spans)] for gene, spans in self.genes.items()},
+            "bytes": sum(each.file.size for each in self.inputs),
+            "steps": [step for step, needed in steps.items() if needed],
+            "files": [
+                {"group": number, "samples": len(group.samples), "rows": each.dimensions.rows}
+                | {"file": each.file.path, "version": each.file.version}
+                for number, group in enumerate(self.groups, 1)
+                for each in group.inputs
+            ],
+        }
 
 
 def make_plan(
@@ -94,8 +117,31 @@ def make_plan(
     notes += (f"Not searched: {problem}" for problem in index.problems)
     if old := [each.file.path for each, _ in candidates if OLD_MITOCHONDRION in each.dimensions.contigs]:
         notes.append(f"hg19's chrM matches neither ClinVar nor a region on MT. It is in {some(old)}.")
+    if forms := _common_forms([each.dimensions for each, _ in picked]):
+        notes.append(
+            f"The files declare {some([*forms])} differently. In the VCF, a list of such values may be in "
+            "its own file's order of alleles."
+        )
     period = str(findings.period) if findings.period else None
-    return Plan(release, period, assembly, regions[assembly], genes[assembly], groups, len(usable), notes)
+    places = assembly, regions[assembly], genes[assembly]
+    return Plan(release, period, *places, groups, forms, len(usable), notes)
+
+
+def _common_forms(files: list[Dimensions]) -> dict[str, str]:
+    """bcftools would read one file's values as another's type, and drop or garble them."""
+    declared: dict[str, set[str]] = {}
+    for each in files:
+        for tag, form in (dict.fromkeys(each.undeclared, ANY_TEXT) | each.forms).items():
+            declared.setdefault(tag, set()).add(form)
+    common = {}
+    for tag, forms in sorted(declared.items()):
+        if len(forms) > 1 and tag != "FORMAT/GT":
+            counts, types = map(set, zip(*(form.split(" ", 1) for form in forms), strict=True))
+            kind = (
+                "Integer" if types == {"Integer"} else "Float" if types <= {"Integer", "Float"} else "String"
+            )
+            common[tag] = f"{counts.pop() if len(counts) == 1 else '.'} {kind}"
+    return common
 
 
 def _known_regions(query: Query, contigs: set[str]) -> list[Region]:

@@ -4,20 +4,23 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-import yaml
 from pydantic import ConfigDict, Field
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from clinvar_gkm.documents import Document
 from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.mirror.source import Location
 from clinvar_gkm.questions.formats import as_json
 from clinvar_gkm.tabular import read_rows
 from clinvar_gkm.vcf.assemblies import chromosome_of
 
 LAST_POSITION = (1 << 31) - 1
+LONGEST_SAVED_QUERY = 256 << 10
 _REGION = re.compile(
-    r"(?P<contig>.+?)(?::(?P<first>\d[\d,]*)(?:(?P<dash>[-\u2013])(?P<last>\d[\d,]*)?)?)?", re.ASCII
+    r"(?P<contig>.+?)(?::(?P<first>\d[\d,]{0,20})(?:(?P<dash>[-\u2013])(?P<last>\d[\d,]{0,20})?)?)?", re.ASCII
 )
 # A comma between regions, and not within a number such as 1,000.
 _BETWEEN_REGIONS = re.compile(r",(?!\d{3}(?:[-\u2013,]|$))")
@@ -53,18 +56,23 @@ class Query(Document):
     changed_until: date | None = None
 
     @classmethod
-    def from_yaml(cls, data: bytes, source: object) -> Self:
-        try:
-            # Every value as text, so that the sample 007 and the gene NO stay what they are.
-            members = yaml.load(data, yaml.BaseLoader)
-        except yaml.YAMLError as error:
-            raise ClinvarGkmError(f"{source} is not YAML: {' '.join(str(error).split())}") from error
-        for name, value in members.items() if isinstance(members, dict) else ():
-            if name in cls.model_fields and cls.model_fields[name].default == []:
-                if not value:
-                    raise ClinvarGkmError(f"{source}: {name} is empty. Fill it in, or remove it to take all.")
-                members[name] = [value] if isinstance(value, str) else value
-        return cls.parse(as_json(members).encode(), source)
+    def from_yaml(cls, path: Location) -> Self:
+        """Its `sample_table` is relative to the file's own folder."""
+        path, members = Path(path), {}
+        for key, value in _mapping_in(path).items():
+            name = str(key).replace("-", "_")
+            if name not in cls.model_fields:
+                names = ", ".join(list(cls.model_fields)[1:])
+                raise ClinvarGkmError(f"{path}: a query has no member {key!r}. It can have: {names}.")
+            values = value if isinstance(value, list) else [value]
+            if not value or "" in values:
+                raise ClinvarGkmError(f"{path}: {key} is empty. Fill it in, or remove it.")
+            if name in members or not all(isinstance(each, str) for each in values):
+                raise ClinvarGkmError(f"{path}: give {key} once, as one value or a list of values.")
+            members[name] = values if cls.model_fields[name].default == [] else value
+        query = cls.parse(as_json(members).encode(), path)
+        query.sample_table = query.sample_table and path.parent / query.sample_table.expanduser()
+        return query
 
     @property
     def asks_clinvar(self) -> bool:
@@ -72,13 +80,33 @@ class Query(Document):
 
     def parsed_regions(self) -> list[Region]:
         return [
-            _region(part) for text in self.regions for part in _BETWEEN_REGIONS.split("".join(text.split()))
+            _region(part.strip()) for text in self.regions for part in _BETWEEN_REGIONS.split(text.strip())
         ]
 
 
+def _mapping_in(path: Path) -> dict[Any, Any]:
+    if path.stat().st_size > LONGEST_SAVED_QUERY:
+        raise ClinvarGkmError(
+            f"{path} is over {LONGEST_SAVED_QUERY >> 10} KiB. Put a long list of samples in a sample_table."
+        )
+    try:
+        # Every value as text, so that the sample 007 stays what it is.
+        members = YAML(typ="base", pure=True).load(path.read_bytes())
+    except MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ClinvarGkmError(f"{path}{line}: not valid YAML: {error.problem}.") from None
+    except YAMLError:
+        raise ClinvarGkmError(f"{path} is not YAML text. Save it as UTF-8.") from None
+    except RecursionError:
+        members = None
+    if not isinstance(members, dict):
+        raise ClinvarGkmError(f"{path} is not a saved query, which has lines such as `genes: [BRCA1]`.")
+    return members
+
+
 def _region(text: str) -> Region:
-    if not (parts := _REGION.fullmatch(text)):
-        raise ClinvarGkmError("A region is empty. Write it as chr1 or chr1:1000-2000.")
+    if not (parts := _REGION.fullmatch(re.sub(r" ?([-\u2013:]) ?", r"\1", text))):
+        raise ClinvarGkmError(f"{text!r} is not a region. Write it as chr1 or chr1:1000-2000.")
     first, last = (
         min(int(parts[end].replace(",", "")), LAST_POSITION) if parts[end] else None
         for end in ("first", "last")
@@ -86,7 +114,7 @@ def _region(text: str) -> Region:
     if last is None:
         last = LAST_POSITION if parts["dash"] or first is None else first
     if last < (first or 0):
-        raise ClinvarGkmError(f"The region {text} ends before it starts.")
+        raise ClinvarGkmError(f"The region {text!r} ends before it starts.")
     return Region(chromosome_of(parts["contig"]) or parts["contig"], first or 0, last)
 
 
@@ -96,8 +124,10 @@ def bed_regions(path: Path) -> list[str]:
             cells = " ".join(row.cells).split()
             if cells[0].startswith("#") or cells[0] in ("track", "browser"):
                 continue
-            if len(cells) < 3 or not (cells[1].isdecimal() and cells[2].isdecimal()):
+            if len(cells) < 3 or not re.fullmatch("[0-9]{1,12} [0-9]{1,12}", " ".join(cells[1:3])):
                 raise ClinvarGkmError(f"{path}, line {row.line}: expected BED's contig, start and end.")
+            if int(cells[1]) >= int(cells[2]):
+                raise ClinvarGkmError(f"{path}, line {row.line}: in BED, the end must be above the start.")
             yield f"{cells[0]}:{int(cells[1]) + 1}-{cells[2]}"
 
     if not (found := list(regions())):

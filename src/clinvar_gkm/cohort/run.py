@@ -16,10 +16,9 @@ from clinvar_gkm.cohort.combine import combine
 from clinvar_gkm.cohort.dimensions import QUERY_LINE
 from clinvar_gkm.cohort.findings import Findings
 from clinvar_gkm.cohort.index import current_index, refuse_release_store
-from clinvar_gkm.cohort.plan import Group, Input, Plan, make_plan
+from clinvar_gkm.cohort.plan import Group, Plan, make_plan
 from clinvar_gkm.cohort.query import Query
 from clinvar_gkm.cohort.subset import Subsetter
-from clinvar_gkm.documents import Document
 from clinvar_gkm.errors import ClinvarGkmError, import_extra
 from clinvar_gkm.files import atomic_output, check_output, scratch_folder
 from clinvar_gkm.mirror.source import Location, open_source
@@ -38,17 +37,16 @@ from clinvar_gkm.workers import Workers
 _VCF_SUFFIX = ".vcf.gz"
 
 
-class Request(Document):
-    """Everything that a run is told. It can name samples, so a flow is given only the path of its file."""
-
-    store: str
-    source: str
+@dataclass(frozen=True)
+class Request:
+    store: Location
     query: Query
-    index: str | None = None
-    reference: Path | None = None
+    source: Location
     output: Path | None = None
     # By default, beside `output`.
     carriers: Path | None = None
+    index: Location | None = None
+    reference: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -72,24 +70,29 @@ class Run:
 
     def __init__(self, request: Request, resources: ExitStack) -> None:
         self._request, self._resources = request, resources
+        self._planned = False
 
     def plan(self) -> Plan:
+        if self._planned:
+            return self._plan
         request = self._request
-        self._store = open_store(request.store)
-        kept = open_store(request.index) if request.index else self._store
+        self._store = open_store(os.fspath(request.store))
+        kept = open_store(os.fspath(request.index)) if request.index else self._store
         self._index = index = current_index(self._store, kept)
         self._source = open_source(request.source)
+        if request.output or request.carriers:
+            self._carriers = self._checked_outputs()
         self._scratch = self._resources.enter_context(scratch_folder())
         self._sql = self._resources.enter_context(sql_connection(self._scratch))
         findings = Findings(request.query, self._source, self._sql)
         self._variations = cache(findings.variations)
         self._plan = make_plan(index, request.query, findings, self._variations, self._source.release)
         self._fasta = self._resources.enter_context(open_reference(request.reference, self._plan.assembly))
+        self._planned = True
         return self._plan
 
     def subset(self) -> None:
         plan, vcf_too = self._plan, self._request.output is not None
-        self._carriers = self._checked_outputs()
         # Entered first, so that the workers are stopped before their threads are waited for.
         pool = self._resources.enter_context(ThreadPoolExecutor(THREADS + 1))
         self._resources.callback(pool.shutdown, wait=False, cancel_futures=True)
@@ -102,11 +105,7 @@ class Run:
         if vcf_too:
             self._annotator = pool.submit(Annotator, self._source, plan.assembly, self._fasta)
 
-        def subset(job: tuple[Input, list[str], Path]) -> Counter[str]:
-            counts = subsetter.subset(*job, vcf_too)
-            advance(job[0].file.size)
-            return counts
-
+        self._resources.callback(subsetter.stopped.set)
         self._stems: list[list[Path]] = []
         jobs = []
         for number, group in enumerate(plan.groups or [Group([])]):
@@ -116,7 +115,11 @@ class Run:
             if vcf_too and not group.inputs:
                 subsetter.without_rows(group.samples, stems[0])
         with progress("Subsetting", sum(each.file.size for each in plan.inputs)) as advance:
-            self._counts = sum(Workers(pool, THREADS).map_uneven(subset, jobs), Counter[str]())
+            results = Workers(pool, THREADS).map(lambda job: subsetter.subset(*job, vcf_too), jobs, ahead=4)
+            self._counts = Counter[str]()
+            for each, counts in zip(plan.inputs, results, strict=True):
+                self._counts += counts
+                advance(each.file.size)
 
     def combine(self) -> None:
         if self._request.output:
@@ -148,10 +151,10 @@ class Run:
                 f"{output} must end in {_VCF_SUFFIX}: the result is compressed and indexed."
             )
         carriers = request.carriers or Path(f"{str(output).removesuffix(_VCF_SUFFIX)}.carriers.tsv")
-        inputs = [request.query.sample_table, request.reference]
+        inputs = [request.query.sample_table, request.reference, *self._source.own_files()]
         inputs += (self._store.local_path(file.path) for file in self._index.files if file.dimensions)
         for path in (carriers, output) if output else (carriers,):
-            check_output(path, [each for each in inputs if each])
+            check_output(path, [each for each in inputs if each and each.exists()])
             refuse_release_store(open_store(path.parent))
         if output and carriers.resolve() == output.resolve():
             raise ClinvarGkmError(f"{output} cannot be both the VCF and the carriers table.")
@@ -183,8 +186,7 @@ def plan_cohort_query(
     store: Location, query: Query, source: Location, *, index: Location | None = None
 ) -> Plan:
     """Which files a query would download, and how they would be combined. Refuses as the query would."""
-    where = os.fspath(index) if index else None
-    with started(Request(store=os.fspath(store), source=os.fspath(source), query=query, index=where)) as run:
+    with started(Request(store, query, source, index=index)) as run:
         return run.plan()
 
 
@@ -192,17 +194,20 @@ def query_cohort(
     store: Location,
     query: Query,
     source: Location,
-    output: Location,
+    output: Location | None = None,
     *,
     carriers: Location | None = None,
     index: Location | None = None,
     reference: Location | None = None,
 ) -> Answer:
-    """Write the rows and samples that `query` selects to `output`, and their carriers table beside it."""
-    given = {"store": store, "source": source, "output": output}
-    optional = {"carriers": carriers, "index": index, "reference": reference}
-    locations = {name: os.fspath(value) for name, value in (given | optional).items() if value is not None}
-    with started(Request.model_validate({"query": query, **locations})) as run:
+    """Write the rows and samples that `query` selects to `output`, and their carriers table beside it.
+
+    With `carriers` alone, no VCF is made.
+    """
+    if not (output or carriers):
+        raise ClinvarGkmError("Give `output`, `carriers` or both.")
+    vcf, table, fasta = (Path(each) if each else None for each in (output, carriers, reference))
+    with started(Request(store, query, source, vcf, table, index, fasta)) as run:
         run.plan()
         run.subset()
         run.combine()

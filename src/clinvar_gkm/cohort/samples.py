@@ -1,4 +1,4 @@
-"""Choosing samples by name, or by conditions on a table of their metadata. Conditions are parsed, never run."""
+"""Choosing samples by name, or by conditions on a table of their metadata, which are parsed and never run."""
 
 import operator
 import re

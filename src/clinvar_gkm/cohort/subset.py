@@ -1,9 +1,11 @@
 """Cutting one file down to the rows and samples that a query asks for, and finding its carriers."""
 
 from collections import Counter
-from dataclasses import dataclass
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +14,15 @@ from isal import igzip
 
 from clinvar_gkm.cohort.bcftools import Bcftools
 from clinvar_gkm.cohort.carriers import CallWriter
-from clinvar_gkm.cohort.dimensions import OLD_MITOCHONDRION, contigs_of, ends_of, fetched, opened
+from clinvar_gkm.cohort.dimensions import (
+    ANY_TEXT,
+    OLD_MITOCHONDRION,
+    contigs_of,
+    ends_of,
+    fetched,
+    header_text,
+    opened,
+)
 from clinvar_gkm.cohort.plan import Input, Plan
 from clinvar_gkm.cohort.query import LAST_POSITION
 from clinvar_gkm.store import Store
@@ -21,9 +31,6 @@ from clinvar_gkm.vcf.assemblies import CHROMOSOMES, MITOCHONDRION, sequences_of
 from clinvar_gkm.vcf.matching import Matcher
 from clinvar_gkm.vcf.reader import FIXED_COLUMNS, Header, Rows
 from clinvar_gkm.vcf.sites import Intervals, Numbers, numbers
-
-# Other lines, such as commands and pedigrees, can name samples that were not asked for.
-_KEPT_LINES = (b"##fileformat=", b"##INFO=", b"##FORMAT=", b"##FILTER=", b"##ALT=")
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class Subsetter:
     matched_only: bool
     bcftools: Bcftools
     scratch: Path
+    # Set when the query ends, so that a failure need not wait for the other files.
+    stopped: Event = field(default_factory=Event)
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -61,6 +70,8 @@ class Subsetter:
         ):
             file.write(self._header(vcf.header, each.dimensions.undeclared))
             for chunk in vcf.chunks:
+                if self.stopped.is_set():
+                    raise CancelledError
                 rows = self._in_regions(chunk.rows(), keys)
                 alleles = rows.alleles()
                 outcome = self.matcher.match(alleles, vcf.header.contigs)
@@ -78,7 +89,7 @@ class Subsetter:
     def without_rows(self, samples: list[str], stem: Path) -> None:
         text = stem.with_suffix(".vcf")
         columns = [*FIXED_COLUMNS, *(["FORMAT", *samples] if samples else [])]
-        text.write_bytes(self._header(Header("", [b"##fileformat=VCFv4.2"], columns), ["FORMAT/GT"]))
+        text.write_bytes(self._header(Header("", [], columns), ["FORMAT/GT"]))
         self._to_bcf(text, samples, stem, "The samples with no rows")
 
     def _to_bcf(self, text: Path, samples: list[str], stem: Path, subject: str) -> None:
@@ -93,13 +104,13 @@ class Subsetter:
             added.append(
                 f"##contig=<ID={name}{f',length={sequences[key].length}' if key in sequences else ''}>"
             )
-        for kind, _, tag in (each.partition("/") for each in undeclared):
-            form = "" if kind == "FILTER" else f"Number={1 if tag == 'GT' else '.'},Type=String,"
-            added.append(
-                f'##{kind}=<ID={tag},{form}Description="{"Genotype" if tag == "GT" else "Undeclared"}">'
-            )
-        kept = [line for line in header.meta if line.startswith(_KEPT_LINES)]
-        return b"\n".join([*kept, *map(str.encode, added), "\t".join(header.columns).encode(), b""])
+        forms = {tag: "1 String" if tag == "FORMAT/GT" else ANY_TEXT for tag in undeclared}
+        for name, form in (forms | self.plan.common_forms).items():
+            kind, _, tag = name.partition("/")
+            shape = "" if kind == "FILTER" else "Number={},Type={},".format(*form.split(" ", 1))
+            about = "Genotype" if name == "FORMAT/GT" else "The inputs have no common declaration"
+            added.append(f'##{kind}=<ID={tag},{shape}Description="{about}">')
+        return header_text(header, added)
 
     @cached_property
     def _regions(self) -> Intervals:
