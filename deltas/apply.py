@@ -20,6 +20,7 @@ from clinvar_gkm.progress import progress
 # A key, and its new line or None to delete it.
 _Edit = tuple[bytes, bytes | None]
 _LINES_PER_BATCH = 4096
+_SLACK_BYTES = 1 << 20
 
 
 class WrongResult(ClinvarGkmError):
@@ -72,9 +73,11 @@ def _check_fits(manifest: DeltaManifest, path: Path, held: str, base: object) ->
 
 
 def replay(base: Bundle, delta: Bundle, manifest: DeltaManifest, output: Path) -> None:
-    """Remove the manifest's deleted keys, then insert or replace the delta's records. Checks nothing."""
+    """Remove the manifest's deleted keys, then insert or replace the delta's records. Checks no hash."""
+    # A crafted delta can compress far better than its records do in the result, and fill the disk.
+    limit = 2 * (base.path.stat().st_size + delta.path.stat().st_size) + _SLACK_BYTES
     with (
-        bundle_writer(output, delta.schema_version) as writer,
+        bundle_writer(output, delta.schema_version, limit) as writer,
         progress("Applying", base.text_size()) as advance,
     ):
         for section, blocks in base.sections.items():

@@ -4,6 +4,7 @@ A line is `    "<key>": <record>`, without the comma that separates it from the 
 character that sorts before its closing quote, so sorting lines sorts their keys.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -37,6 +38,8 @@ LINE_SEPARATOR = b",\n"
 _KEY_START = len(b'    "')
 _AFTER_KEY = len(b'": ')
 _SORTED = orjson.OPT_SORT_KEYS
+# No free text starts as a pointer does, and a quote inside a text has a backslash before it.
+_POINTER = re.compile(rb'"#/(?<!\\"#/)(\w+)/([^"\\]+)"')
 
 
 def pointer(section: str, key: str) -> str:
@@ -56,6 +59,11 @@ def pointers_in(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from pointers_in(item)
+
+
+def targets_in(line: bytes) -> list[tuple[bytes, bytes]]:
+    """The section and the key of each pointer in a line, without parsing it."""
+    return _POINTER.findall(line)
 
 
 def without_empty(members: Record) -> Record:

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from clinvar_gkm.bundle.blocks import CLOSING, OPENING, Block, block_ends, compress, joint, scan
+from clinvar_gkm.bundle.blocks import CLOSING, OPENING, Block, BundleError, block_ends, compress, joint, scan
 from clinvar_gkm.bundle.records import Record, line_of
 from clinvar_gkm.bundle.sections import SCHEMA_VERSION, SECTIONS
 
 
 class BundleWriter:
-    def __init__(self, file: BinaryIO, schema_version: str) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, schema_version: str, limit: int | None = None) -> None:
+        self._file, self._limit = file, limit
         self._written = OPENING
         self._section = ""
         self._pending: list[bytes] = []
@@ -54,12 +54,16 @@ class BundleWriter:
         self._file.write(joint(self._written, section, first_key, records, len(data), text_size, closed))
         self._file.write(data)
         self._written = section
+        if self._limit is not None and self._file.tell() > self._limit:
+            raise BundleError(f"The bundle grew past {self._limit:,} bytes, which its inputs cannot explain.")
 
 
 @contextmanager
-def bundle_writer(path: Path, schema_version: str = SCHEMA_VERSION) -> Iterator[BundleWriter]:
+def bundle_writer(
+    path: Path, schema_version: str = SCHEMA_VERSION, limit: int | None = None
+) -> Iterator[BundleWriter]:
     with path.open("wb", buffering=1 << 20) as file:
-        writer = BundleWriter(file, schema_version)
+        writer = BundleWriter(file, schema_version, limit)
         yield writer
         writer.finish()
 

@@ -9,6 +9,7 @@ import signal
 import sys
 
 from clinvar_gkm.cli.app import app
+from clinvar_gkm.cli.summary import printable
 from clinvar_gkm.errors import ClinvarGkmError
 
 for _module in pkgutil.iter_modules(__path__):
@@ -21,7 +22,12 @@ def main() -> None:
     try:
         app(prog_name="clinvar-gkm")
     except ClinvarGkmError as error:
-        sys.exit(f"Error: {error}")
+        _fail(str(error))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {place}{error.strerror or error}")
+        _fail(f"{place}{error.strerror or error}")
+
+
+def _fail(message: str) -> None:
+    """A message can quote a file or a store, and the terminal must not obey that."""
+    sys.exit("Error: " + "\n".join(map(printable, message.split("\n"))))

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from clinvar_gkm.files import sha256_of
-from clinvar_gkm.progress import progress
 from clinvar_gkm.store import MissingError, Store, WrongBytesError
 from clinvar_gkm.store.index import StoredFile
 
@@ -47,6 +46,8 @@ def fetched(store: Store, file: StoredFile) -> Path:
     target = _cached_as(store, file)
     with suppress(MissingError, WrongBytesError):
         return checked(target, file, "")
+    from clinvar_gkm.progress import progress  # slow to import, and most questions fetch nothing
+
     with progress(f"Fetching {file.name}", file.size) as advance:
         store.download(file.path, target, size=file.size, sha256=file.sha256, advance=advance)
     _remember(_mark_of(target), _stamp(target, file))

@@ -93,12 +93,6 @@ class Copying:
                 write_table(table_path(tables, name), schema, flat_batches(sql, name))
         return {path.stem: self._kept(path, _flushed_hash(path)) for path in sorted(tables.iterdir())}
 
-    def clear_downloads(self, but: Iterable[StoredFile] = ()) -> None:
-        resumable = {file.sha256 for file in but}
-        for path in (self.folder / DOWNLOADS_NAME).iterdir():
-            if path.name not in resumable:
-                shutil.rmtree(path, ignore_errors=True)
-
     def _follow(self, route: Route, held: KeptFile | None, target: Release) -> KeptFile:
         self._download(route.files())
         start = route.full or held

@@ -12,6 +12,7 @@ import os
 import secrets
 import shutil
 import weakref
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -80,13 +81,29 @@ def claim(folder: Path) -> None:
     """Make `folder` a synced folder, unless that would put someone's files at risk."""
     if folder.is_file():
         raise ClinvarGkmError(f"{folder} is a file. Name a folder to sync into.")
-    if not any((folder / name).exists() for name in (STATE_NAME, DOWNLOADS_NAME)):
-        for name in (*_LINKS, COPIES_NAME, ROOT_INDEX):
-            if os.path.lexists(folder / name):
-                raise ClinvarGkmError(
-                    f"{folder} already has {name}, which sync did not make. Name another folder."
-                )
+    # Looked at first: another sync makes these only after it has written the state.
+    taken = [name for name in (*_LINKS, COPIES_NAME, ROOT_INDEX) if os.path.lexists(folder / name)]
+    if (folder / DOWNLOADS_NAME).exists() and COPIES_NAME in taken:
+        taken.remove(COPIES_NAME)  # a first sync has begun
+    if taken and not (folder / STATE_NAME).exists():
+        raise _foreign(folder, taken[0])
     (folder / DOWNLOADS_NAME).mkdir(parents=True, exist_ok=True)
+
+
+def check_links(folder: Path, mirror: Mirror) -> None:
+    """A program that follows links copies them as files. Anything else in their place is someone's own."""
+    ours = {Path(file.path).relative_to(mirror.copy_folder) for file in mirror.files()}
+    for link in (folder / name for name in _LINKS):
+        if link.exists() and not link.is_symlink():
+            for path in link.rglob("*") if link.is_dir() else [link]:
+                if not path.is_dir() and path.relative_to(folder) not in ours:
+                    raise _foreign(folder, path.relative_to(folder))
+
+
+def _foreign(folder: Path, name: Path | str) -> ClinvarGkmError:
+    return ClinvarGkmError(
+        f"{folder} already has {name}, which sync did not make. Move it, or name another folder."
+    )
 
 
 def new_copy(folder: Path, release: date) -> Path:
@@ -94,6 +111,13 @@ def new_copy(folder: Path, release: date) -> Path:
     copy.mkdir(parents=True)
     (copy / _READERS_LOCK).touch()
     return copy
+
+
+def clear_downloads(folder: Path, but: Iterable[StoredFile] = ()) -> None:
+    resumable = {file.sha256 for file in but}
+    for path in (folder / DOWNLOADS_NAME).iterdir():
+        if path.name not in resumable:
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def tidy(folder: Path) -> None:

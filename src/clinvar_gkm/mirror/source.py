@@ -181,8 +181,11 @@ def open_source(location: "Location | Source") -> Source:
         return location
     store = open_store(os.fspath(location))
     if root_index := store.local_path(ROOT_INDEX):
-        if mirror := read_mirror(root_index.parent):
-            return MirrorSource(root_index.parent, mirror)
+        while mirror := read_mirror(root_index.parent):
+            source = MirrorSource(root_index.parent, mirror)
+            # Otherwise a sync may have removed the copy before it was held.
+            if read_mirror(root_index.parent) == mirror:
+                return source
         if not root_index.exists():
             problem = (
                 "is neither a synced folder nor a store" if root_index.parent.exists() else "does not exist"

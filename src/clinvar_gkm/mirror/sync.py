@@ -16,7 +16,9 @@ from clinvar_gkm.mirror.folder import (
     TABLES_NAME,
     KeptFile,
     Mirror,
+    check_links,
     claim,
+    clear_downloads,
     new_copy,
     read_mirror,
     tidy,
@@ -75,14 +77,17 @@ def sync(
         if held and release is None:
             _refuse_going_back(held, index.line, target, path)
         summary = target.release, index.line, target.content_sha256, previous
+        if held:
+            check_links(path, held)
         tidy(path)
         if held and held.store == origin.location and _is_current(held, target, parts, path):
+            clear_downloads(path)  # a sync that was killed at its very end leaves them
             return SyncResult(*summary, changed=False)
         work = Copying(origin, path, new_copy(path, target.release))
         try:
-            work.clear_downloads(but=(file for entry in releases for file in entry.files()))
+            clear_downloads(path, but=(file for entry in releases for file in entry.files()))
             _fill(work, index.line, releases, held, parts).write(path / STATE_NAME)
-            work.clear_downloads()
+            clear_downloads(path)
         finally:
             tidy(path)
     if held and held.line != index.line:

@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from clinvar_gkm.mirror.source import Period, Source
+from clinvar_gkm.questions.database import read_columns
 from clinvar_gkm.tables.reclassifications import NEW, RECLASSIFIED, REMOVED, STARS_CHANGED
 from clinvar_gkm.vocabulary import GERMLINE, ONLY_INCLUDED, is_pathogenic, terms_in
 
@@ -103,8 +103,7 @@ def _rows(
 ) -> Iterator[_Row]:
     wanted = None if variation_ids is None else pa.array(list(variation_ids), pa.int64())
     for path in source.change_tables(name, period):
-        with pq.ParquetFile(path) as file:
-            table = file.read(_COLUMNS + more)
+        table = read_columns(path, _COLUMNS + more)
         if wanted is not None:
             chosen = pc.is_in(table["variation_id"], wanted)
             if "variation_id_before" in more:

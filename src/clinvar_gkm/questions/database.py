@@ -5,13 +5,16 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.mirror.source import Location, Period, Source, open_source
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Row = dict[str, Any]
 # Up to this many values are written into a filter, which lets DuckDB skip row groups.
@@ -58,6 +61,17 @@ def open_database(location: Location | Source) -> Iterator[Database]:
                 yield Database(source, sql)
             except duckdb.Error as error:
                 raise ClinvarGkmError(f"The query on {source.location} failed. {error}") from error
+
+
+def read_columns(path: Path, columns: list[str]) -> "pa.Table":
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            return file.read(columns).select(columns)
+    except (pa.ArrowException, KeyError) as error:
+        raise ClinvarGkmError(f"{path} is not the table that its name says: {error}") from error
 
 
 def literal(value: str | int) -> str:

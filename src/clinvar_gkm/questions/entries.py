@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from clinvar_gkm.mirror.source import Period
+from clinvar_gkm.mirror.source import Location, Period
 from clinvar_gkm.questions.database import Database
 from clinvar_gkm.questions.identifiers import Kind, parse_identifier
 from clinvar_gkm.questions.lists import Entry, read_list
@@ -39,7 +39,7 @@ def match_entries(
     entries: Entries,
     period: Period | None,
     assembly: str | None,
-    reference: Path | None,
+    reference: Location | None,
     column: str | None,
     sheet: str | None,
 ) -> Matched:
@@ -50,7 +50,7 @@ def match_entries(
     if not isinstance(entries, str | os.PathLike):
         listed = [Entry(None, text, parse_identifier(text)) for text in map(str, entries)]
     elif is_vcf(path := Path(entries)):
-        return _match_vcf(database, path, period, assembly, reference)
+        return _match_vcf(database, path, period, assembly, Path(reference) if reference else None)
     else:
         listed = read_list(path, column, sheet)
     resolved = resolve(

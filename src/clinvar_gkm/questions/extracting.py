@@ -1,8 +1,9 @@
 """`extract`: a self-contained bundle of part of a release, or the whole of it in upstream's plain form."""
 
 import heapq
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice
@@ -10,31 +11,19 @@ from pathlib import Path
 from shutil import copyfileobj
 
 from clinvar_gkm.bundle.reader import Bundle
-from clinvar_gkm.bundle.records import key_of, line_of, record_of, without_empty
 from clinvar_gkm.bundle.sections import SECTIONS, UPSTREAM_SCHEMA_VERSION
 from clinvar_gkm.bundle.writer import BundleWriter, bundle_writer
 from clinvar_gkm.compressed import open_compressed
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.files import atomic_output, check_output
 from clinvar_gkm.mirror.source import Location, Source
-from clinvar_gkm.progress import progress
 from clinvar_gkm.questions.database import Database, among, literal, open_database
 from clinvar_gkm.questions.entries import Entries, Unmatched, match_entries
 from clinvar_gkm.questions.identifiers import Identifier, Kind
+from clinvar_gkm.questions.plain import plain_lines, write_all_plain
 from clinvar_gkm.questions.resolving import resolve
 from clinvar_gkm.questions.selections import selected_lines
 
-# The extensions that upstream's closed profiles do not have.
-FURTHER_EXTENSIONS = {
-    "variation": {
-        "clinvarClassifications",
-        "clinvarLocations",
-        "clinvarMemberVariations",
-        "clinvarRcvClassifications",
-        "clinvarReplaces",
-    },
-    "scv": {"clinvarContributes", "clinvarRcvMembership", "clinvarSomaticAssertion"},
-}
 _REGION = re.compile(r"(\w[\w.]*)(?::(\d[\d,]{0,14})(?:(?:-|\.\.)(\d[\d,]{0,14}))?)?", re.ASCII)
 _LINES_PER_BATCH = 4096
 
@@ -53,17 +42,20 @@ def extract(
     source: Location | Source,
     output: Location,
     *,
-    genes: Sequence[str] = (),
-    regions: Sequence[str] = (),
-    submitters: Sequence[str] = (),
+    genes: str | Sequence[str] = (),
+    regions: str | Sequence[str] = (),
+    submitters: str | Sequence[str] = (),
     entries: Entries | None = None,
     plain: bool = False,
     assembly: str | None = None,
-    reference: Path | None = None,
+    reference: Location | None = None,
     column: str | None = None,
     sheet: str | None = None,
 ) -> Extracted:
     """Genes, regions and entries add up. Submitters narrow the result to their own submissions."""
+    genes, regions, submitters = (
+        [each] if isinstance(each, str) else each for each in (genes, regions, submitters)
+    )
     path, chooses_variations = Path(output), bool(genes or regions or entries is not None)
     if not (chooses_variations or submitters or plain):
         raise ClinvarGkmError(
@@ -72,7 +64,7 @@ def extract(
     unmatched: list[Unmatched] = []
     notes: list[str] = []
     with open_database(source) as database:
-        inputs = [Path(each) for each in (entries, reference) if isinstance(each, str | Path)]
+        inputs = [Path(each) for each in (entries, reference) if isinstance(each, str | os.PathLike)]
         check_output(path, [*inputs, *database.source.own_files()])
         ids = _in_genes(database, genes) | _in_regions(database, regions, assembly)
         if entries is not None:
@@ -91,7 +83,7 @@ def extract(
                 if ids or scvs:
                     _write_selection(writer, selected_lines(database, ids, scvs), plain, framed)
                 else:
-                    _write_all_plain(writer, Bundle.framed(database.source.bundle()))
+                    write_all_plain(writer, Bundle.framed(database.source.bundle()))
             counts = Bundle.framed(framed).counts()
             _finish(framed, partial)
         return Extracted(database.source.release, version, counts, unmatched, notes)
@@ -169,31 +161,10 @@ def _write_selection(
     for number, (section, run) in enumerate(runs):
         path = beside.with_name(f"{beside.name}.{number}")
         with bundle_writer(path) as spool:
-            _add(spool, section, _as_plain(section, run) if plain else run)
+            _add(spool, section, plain_lines(section, run) if plain else run)
         spooled.append(Bundle.framed(path))
     for section in SECTIONS:
         _add(writer, section, heapq.merge(*(_lines_of(bundle, section) for bundle in spooled)))
-
-
-def _write_all_plain(writer: BundleWriter, bundle: Bundle) -> None:
-    with progress("Writing the plain bundle", bundle.text_size()) as advance:
-        for section, blocks in bundle.sections.items():
-            for block in blocks:
-                if section in FURTHER_EXTENSIONS:
-                    writer.add_lines(section, list(_as_plain(section, block.lines())))
-                else:
-                    writer.add_block(block)
-                advance(block.text_size)
-
-
-def _as_plain(section: str, lines: Iterable[bytes]) -> Iterator[bytes]:
-    further = FURTHER_EXTENSIONS.get(section)
-    for line in lines:
-        if further:
-            record = record_of(line)
-            kept = [each for each in record.get("extensions", ()) if each["name"] not in further]
-            line = line_of(key_of(line).decode(), without_empty(record | {"extensions": kept}))
-        yield line
 
 
 def _lines_of(bundle: Bundle, section: str) -> Iterator[bytes]:

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 from clinvar_gkm.bundle.sections import PROPOSITIONS, SECTIONS
 from clinvar_gkm.mirror.source import Location, Period, Source
@@ -84,7 +83,7 @@ def history(
     statements: bool = False,
     download: bool = False,
     assembly: str | None = None,
-    reference: Path | None = None,
+    reference: Location | None = None,
 ) -> History:
     """An RCV's or SCV's history is of that accession alone. `statements` adds the recomputed aggregates."""
     text = str(identifier)

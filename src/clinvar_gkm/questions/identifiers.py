@@ -32,10 +32,10 @@ NAME_DECORATION = r"\([^():]*\)(:)|\s+\(p\.\S*\)$"
 
 _VERSION = r"(?:\.\d+)?"
 _PAGE = r"(?:https?://)?(?:www\.)?ncbi\.nlm\.nih\.gov/(?:clinvar|snp)/(?:variation/)?([\w.]+)/?(?:[?#].*)?"
-_APART = r"\s*[-:_\s]\s*"
+_APART = r"(?: ?[-:_] ?| )"
 _COORDINATES = (
     rf"(?:(grch3[78]|hg19|hg38){_APART})?(?:chr)?(\d\d?|x|y|mt?){_APART}(?:g\.)?(\d[\d,]{{0,14}})"
-    rf"(?:{_APART})?([a-z]+)\s*[-:_>/\s]\s*([a-z]+)"
+    rf"(?:{_APART})?([a-z]+)(?: ?[-:_>/] ?| )([a-z]+)"
 )
 _ASSEMBLIES = {None: "", "grch38": "GRCh38", "hg38": "GRCh38", "grch37": "GRCh37", "hg19": "GRCh37"}
 
@@ -77,7 +77,8 @@ _PASTED = str.maketrans(
 
 
 def parse_identifier(text: str) -> Identifier | None:
-    text = (text if text.isascii() else text.translate(_PASTED)).strip().lower()
+    # With single spaces, no pattern has more than a few ways to match.
+    text = " ".join((text if text.isascii() else text.translate(_PASTED)).lower().split())
     if page := _PAGE_ADDRESS.fullmatch(text):
         text = page[1]
     for kind, pattern, key in _COMPILED:

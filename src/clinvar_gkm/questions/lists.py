@@ -38,6 +38,9 @@ _COORDINATE_COLUMNS = (
 )
 # ClinVar's other number, which would match unrelated variations.
 _ALLELE_ID = "alleleid"
+_GENE_NAMED_AS_A_COLUMN = "IDS"
+# Not a sample's number such as `#12`, or a spreadsheet's `#N/A` or `#REF!`.
+_COMMENT = re.compile(r"#(?!(\d+|N/A|[A-Z/0]+[!?])$)")
 _SYMBOL = re.compile(r"[A-Z][A-Z0-9@-]*(orf\d+)?")
 
 
@@ -67,17 +70,20 @@ def read_list(path: Path, column: str | None = None, sheet: str | None = None) -
     header = next((row for row in rows[:_SAMPLE_ROWS] if _is_header(row, named)), None)
     if named and not header:
         raise ClinvarGkmError(f"{path} has no column named {named!r}.")
-    # What stands above a header is a title, unless it is an id.
-    body = [
-        row
-        for row in rows
-        if not row.cells[0].startswith("#")
-        and (not header or (row.cells != header.cells and (row.line > header.line or _tells(row.cells[0]))))
-    ]
+    body = [row for row in rows if _is_entry(row, header)]
     if not body:
         raise ClinvarGkmError(f"{path} has no entries.")
     columns = _columns(path, header, body[:_SAMPLE_ROWS], column)
     return [entry for row in body for entry in (_entries(row, columns) if columns else _every_cell(row))]
+
+
+def _is_entry(row: Row, header: Row | None) -> bool:
+    if _COMMENT.match(row.cells[0]) or (header and row.cells == header.cells):
+        return False
+    if not header or row.line > header.line:
+        return True
+    # What stands above a header is a title, unless it is an id or looks like the rows below.
+    return _tells(row.cells[0]) or (len(row.cells) == len(header.cells) and any(map(_is_id, row.cells)))
 
 
 def _name(cell: str) -> str:
@@ -86,9 +92,9 @@ def _name(cell: str) -> str:
 
 
 def _is_header(row: Row, wanted: str | None) -> bool:
-    names = [*map(_name, row.cells)]
     if wanted:
-        return _name(wanted) in names
+        return _name(wanted) in map(_name, row.cells)
+    names = [_name(cell) for cell in row.cells if cell != _GENE_NAMED_AS_A_COLUMN]
     if row.cells[0].startswith("# ") and len(row.cells) == 1:
         return False
     known = _ALLELE_ID in names or not _COLUMNS.keys().isdisjoint(names) or _coordinates_in(names)

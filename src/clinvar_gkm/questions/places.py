@@ -6,10 +6,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from clinvar_gkm.mirror.source import Period
-from clinvar_gkm.questions.database import Database, literal, of_variations
+from clinvar_gkm.questions.database import Database, literal, of_variations, read_columns
 from clinvar_gkm.questions.identifiers import Identifier, Kind
 from clinvar_gkm.questions.resolving import Resolved
 from clinvar_gkm.vcf.assemblies import MITOCHONDRION, assembly_named, chromosome_of
@@ -38,9 +37,7 @@ def site_rows(database: Database, period: Period | None, near: tuple[str, Allele
         tables.append(database.sql.sql(query).to_arrow_table())
     else:
         paths.append(source.table("variants"))
-    for path in paths:
-        with pq.ParquetFile(path) as file:
-            tables.append(file.read(SITE_COLUMNS))
+    tables += (read_columns(path, SITE_COLUMNS) for path in paths)
     return pa.concat_tables(table.cast(tables[-1].schema) for table in tables)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.mirror.source import Period
+from clinvar_gkm.mirror.source import Location, Period
 from clinvar_gkm.questions.database import Database, among, of_variations
 from clinvar_gkm.questions.identifiers import FORMS, Identifier, Kind, parse_identifier
 from clinvar_gkm.questions.lookups import NAME_AS_HGVS, Pairs, by_hgvs, pairs_in
@@ -42,7 +42,7 @@ def resolve(
     identifiers: Iterable[Identifier],
     period: Period | None = None,
     assembly: str | None = None,
-    reference: Path | None = None,
+    reference: Location | None = None,
 ) -> Resolved:
     """Look in the newest release and, to find what has been removed, in the changes of `period`."""
     keys: dict[Kind, set[str]] = defaultdict(set)
@@ -66,7 +66,7 @@ def resolve(
     if by_place:
         from clinvar_gkm.questions.places import resolve_places  # numpy and pyarrow are slow to import
 
-        resolve_places(database, by_place, period, assembly, reference, resolved)
+        resolve_places(database, by_place, period, assembly, Path(reference) if reference else None, resolved)
     return resolved
 
 

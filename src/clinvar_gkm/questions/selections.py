@@ -1,18 +1,22 @@
 """The records of some variations or submissions, with everything that they point to."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from clinvar_gkm.bundle.records import POINTER_PREFIX, Record, extension_values, key_of, pointer, record_of
+from clinvar_gkm.bundle.records import (
+    POINTER_PREFIX,
+    Record,
+    extension_values,
+    key_of,
+    pointer,
+    record_of,
+    targets_in,
+)
 from clinvar_gkm.bundle.sections import SECTIONS
 from clinvar_gkm.mirror.source import Location, Source
 from clinvar_gkm.questions.database import Database, among, open_database
 from clinvar_gkm.questions.record_lines import record_lines
-
-# No free text starts as a pointer does, and a quote inside a text has a backslash before it.
-_POINTER = re.compile(rb'"#/(?<!\\"#/)(\w+)/([^"\\]+)"')
 
 
 def selected_lines(
@@ -31,7 +35,7 @@ def selected_lines(
         def each_line() -> Iterator[bytes]:
             for line in run:
                 seen[section].add(key_of(line).decode())
-                for target, key in _POINTER.findall(line):
+                for target, key in targets_in(line):
                     wanted[target.decode()].add(key.decode())
                 if section == "variation" and scv_keys is None:
                     items = extension_values(record_of(line)).get("clinvarRcvClassifications", ())

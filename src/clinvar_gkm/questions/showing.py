@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from datetime import date
-from pathlib import Path
 
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.mirror.source import Location, Source
@@ -116,7 +115,7 @@ def show(
     *,
     details: bool = False,
     assembly: str | None = None,
-    reference: Path | None = None,
+    reference: Location | None = None,
 ) -> Shown:
     """Raises NotFoundError if the id names nothing. A gene's variations have details only on request."""
     text = str(identifier)

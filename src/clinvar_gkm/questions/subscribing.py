@@ -6,7 +6,7 @@ The place reached is written only after the action has succeeded, so a failure o
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -63,6 +63,8 @@ class Subscription:
     reference: Path | None = None
     column: str | None = None
     sheet: str | None = None
+    # Called last for each release. If it raises, the release stays due.
+    action: Callable[[Handled], object] | None = None
 
     @property
     def home(self) -> Path:
@@ -145,7 +147,43 @@ class Subscription:
         handled = Handled(entry.release, synced, digest, page)
         if self.command:
             _run(self.command, handled, entry, folder)
+        if self.action:
+            self.action(handled)
         return handled
+
+
+def subscribe(
+    store: Location,
+    folder: Location,
+    *,
+    watch: Location | None = None,
+    command: str | None = None,
+    action: Callable[[Handled], object] | None = None,
+    name: str | None = None,
+    since: date | None = None,
+    tables_only: bool = False,
+    assembly: str | None = None,
+    reference: Location | None = None,
+    column: str | None = None,
+    sheet: str | None = None,
+) -> list[Handled]:
+    """For each release that is due: sync, write the digest, run `command` and call `action`."""
+    entries, fasta = (Path(path) if path else None for path in (watch, reference))
+    subscription = Subscription(
+        store,
+        Path(folder),
+        entries,
+        command,
+        name,
+        since,
+        tables_only,
+        assembly,
+        fasta,
+        column,
+        sheet,
+        action,
+    )
+    return list(subscription.catch_up())
 
 
 def _after(place: Place, index: LineIndex) -> list[Release]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from pathlib import Path
 
 from clinvar_gkm.mirror.source import Location, Period, Source
 from clinvar_gkm.questions.changes import (
@@ -54,7 +53,7 @@ class Finding(NetChange):
     level: str
     # The list's entries that name the variation.
     entries: list[str]
-    # ClinVar's germline classification of the variation as a whole, in the newest release.
+    # ClinVar's germline classification of the variation as a whole, at the period's end.
     germline_now: str | None
 
 
@@ -79,7 +78,7 @@ def watch(
     since: date | None = None,
     until: date | None = None,
     assembly: str | None = None,
-    reference: Path | None = None,
+    reference: Location | None = None,
     column: str | None = None,
     sheet: str | None = None,
 ) -> Digest:
@@ -139,8 +138,15 @@ def _findings(database: Database, period: Period, matched: Matched) -> Iterator[
     identities = {
         number: ({"name": name, "genes": genes}, germline) for number, name, genes, germline in current
     }
+    # A digest of an earlier week must not depend on what happened afterwards.
+    at_the_end = {
+        later.variation_id: later.before
+        for later in net_changes(source, source.period(period.until), by_variation)
+        if later.accession is None and later.kind == GERMLINE
+    }
     for number, changes in by_variation.items():
-        identity, germline = identities.get(number, ({}, None))
+        identity, newest = identities.get(number, ({}, None))
+        germline = at_the_end.get(number, newest)
         entries = list(dict.fromkeys(matched.labels[number]))
         for change, group in _worth_telling(changes, is_pathogenic(germline or "")):
             values = vars(change) | identity
