@@ -108,7 +108,7 @@ _CONTRIBUTION = closed(
         "contributor": pointing("contributor"),
         "activityType": one_of(ACTIVITIES),
     },
-    {"date": matching("[0-9]{4}-[01][0-9]-[0-3][0-9]")},
+    {"date": matching("[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])")},
 )
 _STATEMENT = {
     "type": const("Statement"),

@@ -14,10 +14,22 @@ from xopen import xopen
 from clinvar_gkm.errors import ClinvarGkmError
 
 INFLATE_ERROR: type[Exception] = isal_zlib.error  # type: ignore[assignment]
+# ClinVar's XML is 13 times its gzip. Only padding compresses this well, so it is not worth waiting for.
+MOST_EXPANSION = 200
+_ALWAYS_ALLOWED_BYTES = 1 << 27
+_BZ2_DAMAGE = ("Invalid data stream",)
 
 
 class DamagedFile(ClinvarGkmError):
     """A compressed file is cut short or corrupt."""
+
+
+def check_expansion(path: Path, content_bytes: int, file_bytes: int) -> None:
+    if content_bytes > max(_ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * file_bytes):
+        raise ClinvarGkmError(
+            f"{path} passes the limit on decompressed size: over {_ALWAYS_ALLOWED_BYTES >> 20} MB, and over "
+            f"{MOST_EXPANSION} times its compressed size. If it is what you meant, decompress it first."
+        )
 
 
 @contextmanager
@@ -30,5 +42,12 @@ def open_compressed(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], int]]]:
                 yield content, raw.tell
         except EOFError as error:
             raise DamagedFile(f"{path} ends early: the file is truncated. Download it again.") from error
-        except (gzip.BadGzipFile, INFLATE_ERROR, zlib.error, lzma.LZMAError) as error:
+        except (OSError, INFLATE_ERROR, zlib.error, lzma.LZMAError) as error:
+            # bz2 has no error class of its own.
+            if (
+                isinstance(error, OSError)
+                and not isinstance(error, gzip.BadGzipFile)
+                and error.args != _BZ2_DAMAGE
+            ):
+                raise
             raise DamagedFile(f"{path} is damaged: {error}. Download it again.") from error

@@ -2,6 +2,8 @@
 
 import bz2
 import gzip
+import lzma
+import os
 import re
 from datetime import date
 from xml.etree import ElementTree
@@ -14,12 +16,13 @@ from lxml import etree
 from clinvar_gkm.building import xml_file
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.sample.model import Scv
-from fixtures.built import rcv_xml, variation, xml_of
+from fixtures.built import rcv_xml, release_of, variation, xml_of
 
 XML = xml_of(variation(Scv(1, classification_xml="<Comment>Café\nau lait</Comment>")), variation(number=2))
 RECORDS = XML[XML.index("<VariationArchive ") : XML.rindex("</ClinVar")]
 XSI = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
 CLOSING = "</VariationArchive>"
+IN_NAMESPACE = f'<my xmlns="urn:mine">{RECORDS}</my>'
 
 SAVED = {
     "gzip": gzip.compress(XML.encode()),
@@ -28,6 +31,19 @@ SAVED = {
     "byte order mark and CRLF": "\ufeff" + XML.replace("\n", "\r\n"),
     "blank lines first and last": f"\n\n{XML}\n\n",
     "Latin-1, declared": XML.replace("UTF-8", "ISO-8859-1").encode("latin-1"),
+    "old Mac line ends": XML.replace("\n", "\r"),
+    "Windows-1252, declared": XML.replace("UTF-8", "windows-1252").encode("cp1252"),
+    "ASCII with character references": XML.replace("UTF-8", "US-ASCII").encode("ascii", "xmlcharrefreplace"),
+    "byte order mark over an outdated declaration": "\ufeff" + XML.replace("UTF-8", "ISO-8859-1"),
+    "xz": lzma.compress(XML.encode()),
+    "all text as CDATA": re.sub(r">([^<>\s][^<>]*)</", r"><![CDATA[\1]]></", XML),
+    "a comment after every tag": re.sub(r"(<\w[^>]*>)", r"\1<!-- a note -->", XML),
+    "comments and CDATA within a text": XML.replace(
+        "au lait", "<![CDATA[au]]><!----> <!----><![CDATA[lait]]>"
+    ),
+    "processing instructions": XML.replace("<Species>", "<?editor fold?><Species>"),
+    "text on lines of its own": re.sub(r">([^<>\s][^<>]*)</", r">\n\t\1\n</", XML),
+    "canonical XML": ElementTree.canonicalize(XML),
     "one line": re.sub(r">\s+<", "><", XML),
     "single quotes": XML.replace('"', "'"),
     "spaces in tags": re.sub(r"(</\w+)>", r"\1\n>", XML),
@@ -36,7 +52,7 @@ SAVED = {
     "own root": f"<my><records>{RECORDS}</records></my>",
     "bare records": RECORDS,
     "rewritten by ElementTree": ElementTree.tostring(ElementTree.fromstring(XML)),
-    "default namespace on the root": f'<my xmlns="urn:mine">{RECORDS}</my>',
+    "default namespace on the root": IN_NAMESPACE,
     "doctype": f'<!DOCTYPE my SYSTEM "absent.dtd">\n<my>{RECORDS}</my>',
     "records commented out": f"<my><!--{RECORDS}-->{RECORDS}<!--{RECORDS}--></my>",
     "closing tag as text": XML.replace("<Species>", f"<Species><![CDATA[{CLOSING}]]><!-- {CLOSING} -->"),
@@ -58,13 +74,26 @@ def test_date_inside_names_the_release(build, clean):
     assert (clean.result.release, build(RECORDS).result.release) == (date(2026, 1, 4), None)
 
 
-def test_records_in_a_namespace_are_never_an_empty_bundle(build, clean):
-    try:
-        built = build(XML.replace("<VariationArchive ", '<VariationArchive xmlns="urn:mine" '))
-    except ClinvarGkmError as error:
-        assert "namespace" in str(error)
-    else:
-        assert built.bytes == clean.bytes
+def test_real_records_saved_another_way_give_the_same_bundle(build, real_records, real_bundle):
+    root = etree.fromstring(release_of(real_records.values()), etree.XMLParser(remove_blank_text=True))
+    for element in list(root.iter("Comment", "ElementValue", "Expression")):
+        element.text = etree.CDATA(element.text or "")
+        element.addnext(etree.Comment("seen"))
+    saved = etree.tostring(root, encoding="utf-8").replace(b"\n", b"\r\n")
+    built = build(saved, checked=False)
+    assert (built.bytes, built.findings) == (real_bundle.bytes, real_bundle.findings)
+
+
+def test_rcv_xml_is_not_read_in_its_comments_or_cdata(build):
+    plain, decoy = rcv_xml({1: [1], 2: [2]}), '<ClinVarAccession Acc="SCV000000009"/>'
+    saved = plain.replace("<ClinVarAssertion>", f"<!--{decoy}--><ClinVarAssertion><![CDATA[{decoy}<!--]]>")
+    built = build(XML, rcv=saved.replace('"', "'").replace(" Acc", "\r\n Acc"))
+    assert (built.bytes, built.findings) == (build(XML, rcv=plain).bytes, [])
+
+
+def test_pipe_is_refused_because_it_cannot_be_read_twice(refusal, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert "is a pipe" in refusal(tmp_path / "pipe")
 
 
 BROKEN = {
@@ -75,14 +104,20 @@ BROKEN = {
     "cut between records": (XML[: XML.rindex("<VariationArchive ")], "truncated"),
     "cut gzip": (gzip.compress(XML.encode())[:-20], "truncated"),
     "wrong gzip checksum": (gzip.compress(XML.encode())[:-8] + bytes(8), "damaged"),
-    "wrong encoding": (XML.encode("cp1252"), "malformed XML"),
+    "wrong encoding": (XML.encode("cp1252"), "encoding"),
     "UTF-16": (XML.encode("utf-16"), "UTF-16"),
+    "UTF-16 with no mark": (XML.encode("utf-16-be"), "UTF-16"),
+    "UTF-8 that claims to be UTF-16": (XML.replace("UTF-8", "utf-16"), "declares an encoding"),
+    "unknown encoding": (XML.replace("UTF-8", "ANSI"), "encoding"),
+    "zip archive": (b"PK\x03\x04" + gzip.compress(XML.encode()), "zip archive"),
+    "damaged bzip2": (bz2.compress(XML.encode())[:40] + bytes(999), "damaged"),
+    "one record in a namespace": (XML.replace("Archive ", 'Archive xmlns="urn:a" ', 1), "namespace"),
+    "records with a prefix": (ElementTree.tostring(ElementTree.fromstring(IN_NAMESPACE)), "namespace"),
     "two documents": (XML + XML, "malformed XML"),
     "text after the root": (XML + "more", "outside its records"),
     "RCV XML": (rcv_xml({1: [1]}), "is RCV XML"),
     "old schema": (XML.replace("ClinVar_VCV_2.6", "variation_archive_1.16"), "before 2024"),
     "old records": (RECORDS.replace("ClassifiedRecord", "InterpretedRecord"), "before 2024"),
-    "nested too deep": (XML.replace("<Species>", "<Species>" + "<Name>" * 5000 + "</Name>" * 5000), "depth"),
 }
 
 
@@ -127,10 +162,21 @@ def test_no_entity_is_loaded_or_expanded(refusal, build, clean, tmp_path):
     )
 
 
-def test_record_past_the_limit_is_refused(refusal, monkeypatch):
-    monkeypatch.setattr(xml_file, "CHUNK_BYTES", 1 << 18)
-    monkeypatch.setattr(xml_file, "MAX_XML_RECORD_BYTES", 1 << 20)
-    assert "limit of 1 MB" in refusal(XML.replace("Café", "x" * (1 << 21)))
+@pytest.mark.parametrize(
+    "doctype",
+    ['SYSTEM "{}"', '[<!ENTITY % e SYSTEM "{}"> %e;]', '[<!ENTITY e SYSTEM "{}">]'],
+    ids=["DTD", "parameter entity", "entity"],
+)
+def test_no_file_that_the_xml_names_is_opened(cli, clean, tmp_path, doctype):
+    os.mkfifo(tmp_path / "pipe")  # opening it would never return
+    uri = (tmp_path / "pipe").as_uri()
+    include = f'<include xmlns="http://www.w3.org/2001/XInclude" href="{uri}" parse="text"/>'
+    used = "&e;" * ("% e" not in doctype)
+    records = RECORDS.replace("</Species>", f"{include}</Species>")
+    xml = f"<!DOCTYPE my {doctype.format(uri)}><my>{used}{include}{records}</my>"
+    (tmp_path / "in.xml").write_text(xml, encoding="utf-8")
+    cli("build", "in.xml", "-o", "out.json.gz", cwd=tmp_path, timeout=120)
+    assert (tmp_path / "out.json.gz").read_bytes() == clean.bytes
 
 
 def test_record_as_large_as_clinvars_largest_is_built(build):

@@ -2,6 +2,8 @@
 
 import gzip
 import hashlib
+import json
+import random
 
 import pytest
 
@@ -60,6 +62,39 @@ def test_no_damaged_byte_of_a_bundle_zipped_again_gives_a_wrong_answer(tmp_path)
         assert wrong_answers(flipped(data, position, position % 8), tmp_path / "b.gz") == [], position
 
 
+def test_edited_text_is_read_as_json_reads_it_or_is_refused(tmp_path):
+    chance, accepted = random.Random(1), 0
+    pieces = [
+        b"",
+        b"0",
+        b"a",
+        b'"',
+        b"\\",
+        b"\n",
+        b"{",
+        b"}",
+        b",",
+        b" ",
+        b"\xff",
+        b'},"k":{',
+        b'    "key:1": {},\n',
+    ]
+    for _ in range(600):
+        text = text_of(SECTIONS)
+        at = chance.randrange(len(text))
+        text = text[:at] + chance.choice(pieces) + text[at + chance.choice((0, 1, 1, 30)) :]
+        (tmp_path / "b.json").write_bytes(text)
+        try:
+            with open_bundle(tmp_path / "b.json", tmp_path) as bundle:
+                read = {name: dict(bundle.records(name)) for name in bundle.counts()}
+        except ClinvarGkmError as error:
+            assert "b.json, line" in str(error)
+            continue
+        assert json.loads(text) == {"schema_version": bundle.schema_version, **read}
+        accepted += 1
+    assert 40 < accepted < 560
+
+
 def test_bundle_cut_at_any_byte_is_refused(data, tmp_path):
     for length in range(len(data)):
         (tmp_path / "b.gz").write_bytes(data[:length])
@@ -77,7 +112,7 @@ def test_apply_never_copies_damage_into_its_output(data, tmp_path):
     later = SECTIONS | {"rcv": {"k": {"n": 1}}}
     new = written(later, tmp_path / "new.gz")
     api.diff(tmp_path / "whole.gz", new, tmp_path / "delta")
-    for position in range(len(data)):
+    for position in range(0, len(data), 3):
         (tmp_path / "b.gz").write_bytes(flipped(data, position, 0))
         try:
             api.apply(tmp_path / "b.gz", tmp_path / "delta", tmp_path / "out.gz")

@@ -69,6 +69,12 @@ def test_closure_follows_pointers_and_survives_a_cycle(tmp_path):
         (TWO.replace(b'"scv"', b'"extra"'), "line 7: section extra is unknown"),
         (TWO.replace(b"},\n    ", b"},\n\n    "), "line 5"),
         (TWO[:-2], "line 10: .*end of the file"),
+        (b"\xef\xbb\xbf" + TWO, "byte order mark"),
+        (TWO.decode().encode("utf-16"), "byte order mark"),
+        (TWO.replace(b":2", b":"), "line 5: the record is not JSON"),
+        (TWO.replace(b":2", b':"\xe9"'), "line 5: the record is not JSON in UTF-8"),
+        (TWO.replace(b'"b"', b'"\xe9"'), "line 5: the record is not JSON in UTF-8"),
+        (TWO.replace(b'"b"', b'"%b"' % (b"b" * 513)), "line 5: the key is longer than the limit"),
         (TWO + TWO, "line 11"),
     ],
 )

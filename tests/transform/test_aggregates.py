@@ -212,3 +212,10 @@ def test_rcv_with_several_classifications_and_descriptions_lists_them_all(build)
         ("somaticClinicalImpact", "Tier I - Strong", "diagnostic"),
         ("somaticClinicalImpact", "Tier II - Potential", "prognostic"),
     ]
+
+
+def test_oracle_counts_the_submitters_of_every_tier_as_clinvar_does(build):
+    kind = "somaticClinicalImpact"
+    scvs = Scv(1, "Tier I - Strong", kind=kind), Scv(2, "Tier II - Potential", kind=kind, submitter=(2, "B"))
+    says = ((kind, "Tier I - Strong", "criteria provided, multiple submitters"),)
+    assert build(variation(*scvs, says=says)).found("aggregate-disagrees") == []

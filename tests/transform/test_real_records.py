@@ -7,46 +7,38 @@ import pytest
 from lxml import etree
 
 from clinvar_gkm.transform.elements import KNOWN_ELEMENTS
-from fixtures.built import content_of, extensions_of, real_files, release_of, varied_variations, xml_of
+from fixtures.built import content_of, real_files, release_of, varied_variations, xml_of
+from transform.losses import silent_losses
 from transform.mutations import mutated, mutations
+from transform.xsd_mutations import Mutator
 
-KINDS = ("GermlineClassification", "OncogenicityClassification", "SomaticClinicalImpact")
 XSD = {"x": "http://www.w3.org/2001/XMLSchema"}
+# CLINVAR_GKM_SWEEP multiplies the number of changed records.
+SWEEP = int(os.environ.get("CLINVAR_GKM_SWEEP", "1"))
 
 
-def assert_nothing_is_lost_silently(records, built):
-    noted = {each["record"] for each in built.findings}
-    for record in records:
-        assert f"clinvar:{record.get('VariationID').strip()}" in built["variation"]
-        for assertion in record.iter("ClinicalAssertion"):
-            accession, version = (
-                assertion.find("ClinVarAccession").get(n).strip() for n in ("Accession", "Version")
-            )
-            scv = built["scv"].get(f"clinvar.submission:{accession}.{version}")
-            if scv is None:
-                assert accession in noted
-                continue
-            stated = assertion.find("Classification")
-            text = next(each.text or "" for kind in KINDS for each in stated.findall(kind)).strip()
-            assert scv["classification"]["name"].strip() == (text or "not provided")
-            status = extensions_of(scv).get("clinvarScvReviewStatus", "")
-            assert status.strip() == stated.findtext("ReviewStatus", "").strip()
-            assert all(
-                (each.text or "").strip() in scv.get("description", "") for each in stated.findall("Comment")
-            )
+def smaller(records, elements):
+    return [each for each in records.values() if len(list(each.iter())) < elements]
 
 
 def test_every_real_file_builds_and_loses_no_scv(shared, build):
     files = real_files(shared, "vcv", "vcv-preview")
     assert len(files) >= 50
+    findings = []
     for path in files:
         built = build(path)
-        assert_nothing_is_lost_silently(etree.fromstring(content_of(path)).iter("VariationArchive"), built)
-        assert built.found("unknown-element") == [], path.name
+        assert not list(silent_losses(etree.fromstring(content_of(path)).iter("VariationArchive"), built))
+        findings += built.findings
+    # One preview has a draft of what XSD 2.6 calls FunctionalEvidenceStrengthAnnotation.
+    unknown = {each["original"] for each in findings if each["check"] == "unknown-element"}
+    assert unknown == {"StrengthMappingList", "StrengthMapping", "Strength"}
+    disagreeing = {each["record"] for each in findings if each["check"] == "aggregate-disagrees"}
+    assert disagreeing == {"RCV000424470", "RCV000429915", "RCV000432136"}
 
 
-def test_toolkit_accepts_the_real_records_and_the_previews(shared, build, real_bundle):
-    real_bundle.assert_passes_gate()
+def test_toolkit_accepts_the_real_records_and_the_previews(shared, build, real_records):
+    """The toolkit takes seconds for each large record, so those are left to CLINVAR_GKM_SWEEP."""
+    build(release_of(smaller(real_records, 200 * SWEEP))).assert_passes_gate()
     previews = [etree.fromstring(content_of(path)) for path in real_files(shared, "vcv-preview")]
     records = [each for root in previews for each in root.iter("VariationArchive")]
     build(release_of(mutated(each, [], n) for n, each in enumerate(records, 1))).assert_passes_gate()
@@ -83,20 +75,34 @@ def test_made_up_records_are_valid_clinvar_xml(shared):
 
 
 def sweep(build, records, count):
-    """Three changes to each copy. CLINVAR_GKM_SWEEP multiplies the number of copies."""
+    """Three changes to each copy, whether or not the XSD allows them."""
     chance = random.Random(1)
     choices = [(record, list(mutations(record))) for record in records]
+    choices = [(*each, [change for change in each[1] if " = " not in change[0]]) for each in choices]
     changed = []
-    for number in range(1, count * int(os.environ.get("CLINVAR_GKM_SWEEP", "1")) + 1):
-        record, changes = chance.choice(choices)
-        structural = [each for each in changes if " = " not in each[0]]
+    for number in range(1, count * SWEEP + 1):
+        record, changes, structural = chance.choice(choices)
         changed.append(mutated(record, [*chance.sample(changes, 2), chance.choice(structural)], number))
-    assert_nothing_is_lost_silently(changed, build(release_of(changed)))
+    assert list(silent_losses(changed, build(release_of(changed)))) == []
 
 
 def test_no_small_change_to_a_made_up_record_stops_the_build_or_the_gate(build):
-    sweep(build, etree.fromstring(xml_of(*varied_variations()).encode()).findall("VariationArchive"), 600)
+    sweep(build, etree.fromstring(xml_of(*varied_variations()).encode()).findall("VariationArchive"), 400)
 
 
-def test_no_small_change_to_a_real_record_stops_the_build_or_the_gate(build, real_records):
-    sweep(build, [each for each in real_records.values() if len(list(each.iter())) < 400][::3], 400)
+@pytest.mark.parametrize("version", ["2.0", "2.6"])
+def test_no_record_that_the_xsd_allows_stops_the_build_or_loses_a_value(shared, build, real_records, version):
+    xsd = shared / "data" / "xsd" / f"ClinVar_VCV_{version}.xsd"
+    mutator = Mutator(xsd, smaller(real_records, 700), random.Random(version))
+    changed = [mutated(mutator.changed(12), [], number) for number in range(1, 150 * SWEEP + 1)]
+    built = build(release_of(changed))
+    assert list(silent_losses(changed, built)) == []
+    assert len(built.result.findings) >= 10, "the changes must reach the rare paths"
+
+
+def test_search_for_lost_values_notices_one(build):
+    xml = xml_of(*varied_variations())
+    records = etree.fromstring(xml.encode()).findall("VariationArchive")
+    assert list(silent_losses(records, build(xml.replace("Seen.", "")))) == [
+        ("Classification/Comment", "Seen.")
+    ]

@@ -210,3 +210,4 @@ def test_member_with_an_unusable_id_does_not_stop_the_release(build):
     members = tuple(variation(number=number, scvs=()) for number in ("٣", "9" * 30, 2))
     built = build(variation(spdi="", subclass="Haplotype", variation_type="Haplotype", members=members))
     assert built.about()["clinvarMemberVariations"] == ["2"]
+    assert {original for _, original in built.found("value-not-carried")} == {"٣", "9" * 30}

@@ -172,7 +172,17 @@ def test_wrong_reference_base_gets_no_id(build):
 
 @pytest.mark.parametrize(
     "change",
-    ["0A>G", "16del", "5_3del", "3_9insA", "3_4insALU", "3_4delinsLINE", "3_4insNC_000002.12:g.5_9dup"],
+    [
+        "0A>G",
+        "16del",
+        "5_3del",
+        "3_9insA",
+        "3_4insALU",
+        "3_4insSVA",
+        "3del5",
+        "3_4delinsLINE",
+        "3_4insNC_000002.12:g.5_9dup",
+    ],
 )
 def test_hgvs_that_names_no_real_change_gets_no_id(build, change):
     built = build(without_spdi(1, "Indel", f"NG_900001.1:g.{change}"), reference=FASTA)
@@ -182,3 +192,16 @@ def test_hgvs_that_names_no_real_change_gets_no_id(build, change):
 
 def test_reference_without_a_usable_sequence_is_refused(refusal):
     assert "no usable sequence" in refusal(variation(), reference=">chr1\nACGT\n")
+
+
+def test_expression_on_another_sequence_than_its_attribute_names_gets_no_id(build):
+    record = without_spdi(1, "single nucleotide variant", "NC_000001.10:g.5A>G")
+    built = build(record, edits={'Version="NC_000001.10"': 'Version="NC_000001.11"'})
+    assert built.member() is None and "is not on NC_000001.11" in built.about()["vrsProcessingException"]
+
+
+@pytest.mark.parametrize("digits", [25, 5000])
+def test_position_of_absurd_length_does_not_stop_the_release(build, digits):
+    loss = without_spdi(1, "copy number loss", f"NC_000001.11:g.(1_2)_(3_{'9' * digits})del")
+    built = build(loss, variation(number=2, spdi=f"NC_000001.11:{'9' * digits}:A:G"))
+    assert len(built.found("no-vrs-result")) == 2

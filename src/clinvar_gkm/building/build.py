@@ -66,26 +66,26 @@ def _write_runs(
 ) -> list[Path]:
     runs, claimed = [], {kind: array("Q") for kind in UNIQUE_IDS}
     for result in workers.map(write_run, jobs):
+        _refuse_repeats(result.claimed, source)  # most repeats are neighbours: no need to wait for the end
         runs.append(result.run)
         log.add(result.findings)
         for kind, numbers in result.claimed.items():
             claimed[kind] += numbers
     if not claimed["variation"]:
         raise Check.MALFORMED_XML.broken(f"{source} holds no VariationArchive record as ClinVar writes them.")
-    for kind, check in UNIQUE_IDS.items():
-        if (number := _first_repeat(claimed[kind])) is not None:
-            name = f"{kind}{number:09}" if kind.isupper() else f"{kind} {number}"
-            raise check.broken(f"{source}: {name} occurs more than once.")
+    _refuse_repeats(claimed, source)
     if (lookups / RCV_INDEX).exists():
         for finding in _only_in_rcv_xml(RcvIndex(lookups / RCV_INDEX), claimed["SCV"]):
             log.add([finding])
     return runs
 
 
-def _first_repeat(numbers: "array[int]") -> int | None:
-    ordered = np.sort(np.asarray(numbers))
-    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
-    return int(repeats[0]) if len(repeats) else None
+def _refuse_repeats(claimed: dict[str, "array[int]"], source: str) -> None:
+    for kind, check in UNIQUE_IDS.items():
+        ordered = np.sort(np.asarray(claimed[kind]))
+        if len(repeats := ordered[1:][ordered[1:] == ordered[:-1]]):
+            name = f"{kind}{repeats[0]:09}" if kind.isupper() else f"{kind} {repeats[0]}"
+            raise check.broken(f"{source}: {name} occurs more than once.")
 
 
 def _only_in_rcv_xml(index: RcvIndex, scvs: "array[int]") -> Iterator[Finding]:

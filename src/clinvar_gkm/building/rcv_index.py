@@ -3,12 +3,13 @@
 import re
 from array import array
 from bisect import bisect_left
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clinvar_gkm.building.xml_file import XmlFile, without_comments
+from clinvar_gkm.building.xml_file import XmlFile, unquoted
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.progress import progress
 
@@ -21,12 +22,15 @@ def write_rcv_index(source: XmlFile, path: Path) -> None:
     scvs, rcvs, current = array("I"), array("I"), 0
     with progress("Reading the RCV XML", source.path.stat().st_size) as advance:
         for chunk in source.chunks(advance):
-            for kind, number in _ACCESSION.findall(without_comments(chunk.data)):
+            found = (_ACCESSION.findall(chunk.data, *span) for span in unquoted(chunk.data))
+            for kind, number in chain.from_iterable(found):
                 if kind == b"R":
                     current = int(number)
                 else:
                     scvs.append(int(number))
                     rcvs.append(current)
+    if not scvs:
+        raise Check.MALFORMED_XML.broken(f"{source.path} has no ClinVarAccession of an SCV in its records.")
     pairs = np.unique(np.asarray(scvs, np.uint64) << np.uint64(32) | np.asarray(rcvs, np.uint64))
     table = np.stack([pairs >> np.uint64(32), pairs]).astype(np.uint32)
     if len(repeated := table[0, 1:][table[0, 1:] == table[0, :-1]]):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from clinvar_gkm.building.sources import load_lookups
-from clinvar_gkm.building.xml_file import Chunk
+from clinvar_gkm.building.xml_file import IN_A_NAMESPACE, Chunk
 from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
 from clinvar_gkm.bundle.writer import bundle_writer
 from clinvar_gkm.contracts.checks import Check, Finding
@@ -75,6 +75,8 @@ def _archives(chunk: Chunk, collected: Collected) -> Iterator[tuple[int, Archive
         for element in holder:
             if element.tag == "VariationArchive":
                 yield position, Archive(element, lean, xml, traits)
+            elif str(element.tag).endswith("}VariationArchive"):
+                raise Check.MALFORMED_XML.broken(f"{chunk.path}: {IN_A_NAMESPACE}")
             else:
                 finding = Finding(
                     Check.UNKNOWN_ELEMENT.label, "between records", str(element.tag), "not carried"

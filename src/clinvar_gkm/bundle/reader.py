@@ -22,6 +22,7 @@ from clinvar_gkm.bundle.records import (
 )
 from clinvar_gkm.bundle.reframe import reframe
 from clinvar_gkm.bundle.sections import SECTIONS
+from clinvar_gkm.compressed import check_expansion
 from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.progress import Advance
 
@@ -116,7 +117,9 @@ class Bundle:
 def open_bundle(path: Path, scratch: Path | None = None) -> Iterator[Bundle]:
     """Open any bundle. One that was unzipped or zipped again is first copied to `scratch`, framed."""
     if is_framed(path):
-        yield Bundle.framed(path)
+        bundle = Bundle.framed(path)
+        check_expansion(path, bundle.text_size(), path.stat().st_size)
+        yield bundle
         return
     with scratch_folder(scratch) as folder:
         reframe(path, folder / path.name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from clinvar_gkm.vocabulary import GERMLINE, KINDS
+from clinvar_gkm.vocabulary import CLINICAL_IMPACT, GERMLINE, KINDS, ONCOGENICITY
 from clinvar_gkm.vrs.sequences import chromosomes
 
 SINGLE_SUBMITTER = "criteria provided, single submitter"
@@ -90,7 +90,7 @@ class Variation:
     def aggregates(self, scvs: list[Scv]) -> list[tuple[str, str, str, list[Scv]]]:
         """What ClinVar says about these SCVs: for each kind, a description, a status and the SCVs."""
         found = []
-        for kind in KINDS.values():
+        for kind in (GERMLINE, CLINICAL_IMPACT, ONCOGENICITY):  # the XSD's order
             if own := [scv for scv in scvs if scv.kind == kind]:
                 whole = len(own) == sum(scv.kind == kind for scv in self.scvs)
                 stated = next((each for each in self.says if each[0] == kind and whole), None)

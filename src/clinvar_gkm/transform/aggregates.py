@@ -27,7 +27,7 @@ class Node(NamedTuple):
     pointer: str
     verdict: Verdict
     condition: Condition
-    # The SCVs that its verdict rests on.
+    # The SCVs of the review level that its verdict rests on.
     evidence: list[Evidence]
 
 
@@ -61,7 +61,8 @@ class Trees:
         label = tiers[0].verdict.label
         if others := trait_names(group) - trait_names(by_tier[0]):
             label += f"\n+lower levels of evidence for {len(others)} other tumor types"
-        return self._parent(code, suffix, tiers, tiers[0].verdict._replace(label=label, review_status=None))
+        verdict = tiers[0].verdict._replace(label=label, review_status=None)
+        return self._parent(code, suffix, tiers, verdict)._replace(evidence=group)
 
     def _leaf(self, code: str, suffix: str, group: list[Evidence]) -> Node:
         shown = verdict = verdict_of(group, self.section == "vcv")

@@ -95,7 +95,7 @@ def _tally(members: Children) -> Tally:
     evaluated = ""
     for description in members.get("Description", ()):
         stated = description.get("SubmissionCount", "")
-        count = count + int(stated) if count is not None and stated.isdecimal() else None
+        count = count + int(stated) if count is not None and stated.isdecimal() and len(stated) < 10 else None
         evaluated = max(evaluated, description.get("DateLastEvaluated", "")[:10])
     status = text_in(members, "ReviewStatus")
     return Tally(count, evaluated or None, stars_for(status), status.endswith("single submitter"))

@@ -111,7 +111,7 @@ class Conditions:
         return Condition(key, "conditionSet", pointer("conditionSet", key), traits)
 
 
-def _order(trait: Trait) -> tuple[int, str]:
+def _order(trait: Trait) -> tuple[int, str, bytes]:
     return trait.order
 
 

@@ -63,6 +63,10 @@ def syntax_of(text: str) -> str | None:
     return _SYNTAX.get(text.partition(":")[2][:2])
 
 
+def accession_of(text: str) -> str:
+    return re.split("[:(]", text)[0]
+
+
 def read_hgvs(elements: Iterable[Element]) -> HgvsByAccession:
     by_accession: HgvsByAccession = {}
     for element in elements:
@@ -78,7 +82,7 @@ def read_hgvs(elements: Iterable[Element]) -> HgvsByAccession:
         if nucleotide is None or not text:
             continue  # the format has no place for a protein expression alone
         # A haplotype's expressions have no attributes.
-        accession = nucleotide.get("sequenceAccessionVersion") or re.split("[:(]", text)[0]
+        accession = nucleotide.get("sequenceAccessionVersion") or accession_of(text)
         entry = Hgvs(
             text,
             syntax_of(text),
@@ -146,6 +150,10 @@ def hgvs_list(by_accession: HgvsByAccession, out: Output) -> list[Record]:
                 }
                 if entry.protein:
                     item["proteinExpression"] = {"syntax": "hgvs.p", "value": entry.protein}
+            elif entry.protein:
+                out.note(
+                    Check.VALUE_NOT_CARRIED, entry.protein, "left out with its malformed nucleotide HGVS"
+                )
     return [items[key] for key in sorted(items)]
 
 

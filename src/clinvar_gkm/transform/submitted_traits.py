@@ -194,7 +194,7 @@ def _provenance(
     if submitted.keys:
         ref, value = submitted.keys[0]
         item["mapping"] = {"ref": ref, "type": "Name" if ref == _NAME else "XRef", "value": value}
-    if direct and direct is not trait:
+    if direct and not (trait and trait.key == direct.key):
         item["direct_match"] = direct.key
     elif not direct and (mapped := submitted.mapped) and mapped.code:
         item["original_medgen_match"] = without_empty({"id": mapped.code, "name": mapped.name})

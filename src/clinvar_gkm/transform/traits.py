@@ -22,8 +22,8 @@ _WITHOUT_ID = 1 << 62
 @dataclass(frozen=True, slots=True)
 class Trait:
     key: str
-    # Orders traits as their ids do; those without an id come last.
-    order: tuple[int, str]
+    # Orders traits as their ids do; those without an id come last. One id can have two contents.
+    order: tuple[int, str, bytes]
     name: str
     aliases: tuple[str, ...]
     medgen: str | None
@@ -101,4 +101,4 @@ def _trait(
         "primaryCoding": medgen and coding(MEDGEN.name, medgen, MEDGEN.iri_forms) | {"name": name},
     }
     line = line_of(key, without_empty(record))
-    return Trait(key, (order, key), name, tuple(sorted(aliases)), medgen, ordered, relationship, line)
+    return Trait(key, (order, key, line), name, tuple(sorted(aliases)), medgen, ordered, relationship, line)

@@ -7,7 +7,7 @@ from clinvar_gkm.bundle.records import Record, extension_list, pointer, without_
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.cross_references import variation_mappings
 from clinvar_gkm.transform.definition import Variant
-from clinvar_gkm.transform.elements import Element, attribute, children, items_in, text_in
+from clinvar_gkm.transform.elements import NUMBER, Element, attribute, children, items_in, text_in
 from clinvar_gkm.transform.genes import Gene, gene_list, read_associations, representative_gene
 from clinvar_gkm.transform.hgvs import hgvs_list, read_hgvs
 from clinvar_gkm.transform.lookups import Lookups
@@ -75,7 +75,7 @@ def write_variation(
         "clinvarHgvsList": hgvs_list(hgvs, out),
         "clinvarGeneList": gene_list(associations),
         "clinvarLocations": placements,
-        "clinvarMemberVariations": _member_ids(members, variation_id) if members else None,
+        "clinvarMemberVariations": _member_ids(members, variation_id, out) if members else None,
         **clinvar_says,
     }
     references = [(attribute(xref, "DB"), attribute(xref, "ID")) for xref in items_in(parts, "XRefList")]
@@ -99,6 +99,9 @@ def _members(element: Element) -> Iterator[Element]:
             yield from _members(child)
 
 
-def _member_ids(members: list[Element], own_id: str) -> list[str]:
-    ids = {attribute(member, "VariationID") for member in members} - {own_id}
-    return sorted(filter(str.isdecimal, ids), key=int)
+def _member_ids(members: list[Element], own_id: str, out: Output) -> list[str]:
+    ids = {attribute(member, "VariationID") for member in members} - {own_id, ""}
+    usable = set(filter(NUMBER.fullmatch, ids))
+    for text in ids - usable:
+        out.note(Check.VALUE_NOT_CARRIED, text, "member left out: it is not a Variation ID")
+    return sorted(usable, key=lambda text: (int(text), text))

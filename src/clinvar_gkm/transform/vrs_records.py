@@ -9,6 +9,7 @@ from clinvar_gkm.transform.concepts import coding
 from clinvar_gkm.transform.definition import (
     COPY_CHANGES,
     SPDI,
+    VCF,
     VRS_CLASSES,
     Source,
     Variant,
@@ -17,7 +18,7 @@ from clinvar_gkm.transform.definition import (
     intended_class,
     preprocessing_issue,
 )
-from clinvar_gkm.transform.hgvs import SEQUENCE_ONTOLOGY
+from clinvar_gkm.transform.hgvs import SEQUENCE_ONTOLOGY, accession_of
 from clinvar_gkm.transform.lookups import Lookups
 from clinvar_gkm.transform.output import Output
 from clinvar_gkm.vrs.digests import ID_PREFIXES, location_digest, variation_digest
@@ -66,6 +67,8 @@ def write_vrs(variant: Variant, lookups: Lookups, out: Output) -> VrsOutcome:
             sequence = lookups.sequences.get(source.accession)
             if sequence is None:
                 raise NoVrsResult(f"the digest of {source.accession} is not known (--reference)")
+            if source.rank not in (SPDI, VCF) and accession_of(source.text) != source.accession:
+                raise NoVrsResult(f"the expression is not on {source.accession}, as ClinVar says that it is")
             write = _write_allele if vrs_class == "Allele" else _write_copy_number
             return VrsOutcome(vrs_class, issue, write(variant, source, sequence, out))
         except NoVrsResult as error:
