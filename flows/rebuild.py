@@ -90,7 +90,8 @@ def rebuild(
 def _in_words(difference: Difference, published: ReleaseManifest, rebuilt: ReleaseManifest) -> str:
     verdict = "the same content as" if difference.same_content else "other content than"
     lines = [
-        f"Release {published.release}, rebuilt from snapshot {published.snapshot}, has {verdict} was published.",
+        f"Release {published.release}, rebuilt from snapshot {published.snapshot}, "
+        f"has {verdict} was published.",
         *(f"  {section:<34}{change}" for section, change in difference.sections.items()),
         f"{len(difference.same_files)} files have the same bytes, and {len(difference.other_files)} differ.",
         *(f"  {path}" for path in difference.other_files),
