@@ -13,8 +13,8 @@ from clinvar_gkm.sample.model import Scv, Trait
 from fixtures.built import release_of, variation, varied_variations, xml_of
 
 SECTIONS = (
-    "sequenceReference location allele copyNumberCount copyNumberChange gene variation condition conditionSet "
-    "therapy therapyGroup submitter propositionPathogenicity propositionOncogenicity "
+    "sequenceReference location allele copyNumberCount copyNumberChange gene variation condition "
+    "conditionSet therapy therapyGroup submitter propositionPathogenicity propositionOncogenicity "
     "propositionSomaticClinicalImpact propositionClinvarCustom evidenceLine scv vcv rcv"
 )
 # The order of their children carries no meaning.

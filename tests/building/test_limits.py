@@ -46,7 +46,10 @@ XML_FILES = {
     "nesting": (lambda: zipped(OPEN, (b"<a>", 30), CLOSE), "depth limit of 256"),
     "before the records": (lambda: zipped(HEAD, (b"<!--", 2000)), "first megabyte"),
     "after the records": (lambda: zipped(HEAD, RECORD, (b"<a/>", 60)), "limit of 1 MB"),
-    "decompressed size": (lambda: with_padding([HEAD + RECORD, *map(numbered, range(2, 500))]), "decompressed size"),
+    "decompressed size": (
+        lambda: with_padding([HEAD + RECORD, *map(numbered, range(2, 500))]),
+        "decompressed size",
+    ),
     "one record without end": (lambda: zipped(HEAD, (RECORD + b" " * 20_000, 2000)), "occurs more than once"),
     "entities that multiply": (
         lambda: b'<!DOCTYPE r [<!ENTITY e0 "ha">%b]><r a="&e12;">%b</r>' % (LAUGHS, RECORD),

@@ -18,7 +18,6 @@ IDENTIFIERS = {
     "VariationArchive": ("VariationID", "Accession", "Version"),
     "RCVAccession": ("Accession", "Version"),
     "ClinVarAccession": ("Accession", "Version", "OrgID"),
-    "Gene": ("GeneID",),
 }
 _VARIANTS = ("SimpleAllele", "Haplotype", "Genotype")
 

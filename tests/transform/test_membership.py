@@ -15,7 +15,8 @@ def membership(built, number):
 
 def obscure(number, trait, **members):
     """An SCV of this trait's RCV, whose own words do not show it."""
-    words = f'<Trait Type="Disease"><Name><ElementValue Type="Preferred">words {number}</ElementValue></Name></Trait>'
+    name = f'<Name><ElementValue Type="Preferred">words {number}</ElementValue></Name>'
+    words = f'<Trait Type="Disease">{name}</Trait>'
     return Scv(number, traits=(trait,), traits_xml=words, mappings_xml="", **members)
 
 

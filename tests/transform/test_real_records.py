@@ -6,6 +6,7 @@ import random
 import pytest
 from lxml import etree
 
+from clinvar_gkm.sample.weeks import write_weeks
 from clinvar_gkm.transform.elements import KNOWN_ELEMENTS
 from fixtures.built import content_of, real_files, release_of, varied_variations, xml_of
 from transform.losses import silent_losses
@@ -69,9 +70,11 @@ def test_no_element_of_the_xsd_is_reported_as_unknown(shared, version):
     assert set(xsd.xpath("//x:element/@name", namespaces=XSD)) - KNOWN_ELEMENTS == {"ClinVarVariationRelease"}
 
 
-def test_made_up_records_are_valid_clinvar_xml(shared):
+def test_made_up_records_are_valid_clinvar_xml(shared, tmp_path):
     xsd = etree.XMLSchema(etree.parse(shared / "data" / "xsd" / "ClinVar_VCV_2.6.xsd"))
     xsd.assertValid(etree.fromstring(xml_of(*varied_variations()).encode()))
+    for week in write_weeks(tmp_path):
+        xsd.assertValid(etree.fromstring(content_of(week)))
 
 
 def sweep(build, records, count):

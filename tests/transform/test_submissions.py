@@ -236,7 +236,8 @@ def repaired(original):
 SICI = "10.1002/(SICI)1096(1997)69:1&lt;62::AID&gt;3.0.CO;2-R"
 DOCUMENTS = [
     (
-        '<Citation Type="review" Abbrev="Made-up, 2020"><ID Source="BookShelf">NBK1</ID><ID Source="doi">10.1/a</ID>'
+        '<Citation Type="review" Abbrev="Made-up, 2020"><ID Source="BookShelf">NBK1</ID>'
+        '<ID Source="doi">10.1/a</ID>'
         '<ID Source="pmc">3</ID><ID Source="PubMed">4</ID><URL>ftp://example.org/a</URL>'
         "<CitationText>Free text</CitationText></Citation>",
         {
@@ -402,3 +403,8 @@ def test_no_target_is_made_up_for_an_incomplete_assertion(build):
         "SCV000000001",
         "SCV000000002",
     ]
+
+
+def test_inheritance_of_a_somatic_scv_is_not_lost_silently(build):
+    scv = Scv(1, "Oncogenic", kind="oncogenicity", xml=attribute("ModeOfInheritance", "Somatic mutation"))
+    assert build(variation(scv)).found("value-not-carried") == [("SCV000000001", "Somatic mutation")]

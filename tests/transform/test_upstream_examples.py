@@ -35,7 +35,8 @@ def assert_has_every_record(built, expected):
 def test_variation(build, example):
     def entry(kind, text, protein="", assembly="", mane="false", consequence=False):
         return (
-            f'<HGVS Type="{kind}"{assembly and f" Assembly={assembly!r}"}><NucleotideExpression MANESelect="{mane}" '
+            f'<HGVS Type="{kind}"{assembly and f" Assembly={assembly!r}"}>'
+            f'<NucleotideExpression MANESelect="{mane}" '
             f'sequenceAccessionVersion="{text.split(":")[0].split("(")[0]}"><Expression>{text}</Expression>'
             "</NucleotideExpression>"
             + (

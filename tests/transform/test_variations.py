@@ -22,7 +22,8 @@ def gene_list(*genes):
 def hgvs(text, attributes="", more="", kind="coding"):
     accession = text.split(":")[0].split("(")[0]
     return (
-        f'<HGVSlist><HGVS Type="{kind}"><NucleotideExpression sequenceAccessionVersion="{accession}" {attributes}>'
+        f'<HGVSlist><HGVS Type="{kind}">'
+        f'<NucleotideExpression sequenceAccessionVersion="{accession}" {attributes}>'
         f"<Expression>{text}</Expression></NucleotideExpression>{more}</HGVS></HGVSlist>"
     )
 
@@ -158,7 +159,8 @@ def test_cross_references_follow_the_variation_by_system_and_code(build):
 def test_consequences_are_sorted_by_code_and_named_only_from_the_list(build):
     codes = ("SO:0009999", "SO:0001587", "SO:12")
     more = "".join(f'<MolecularConsequence ID="{code}" Type="nonsense" DB="SO"/>' for code in codes)
-    protein = "<HGVSlist><HGVS><ProteinExpression><Expression>P1:p.A1T</Expression></ProteinExpression></HGVS></HGVSlist>"
+    expression = "<ProteinExpression><Expression>P1:p.A1T</Expression></ProteinExpression>"
+    protein = f"<HGVSlist><HGVS>{expression}</HGVS></HGVSlist>"
     built = build(variation(xml=hgvs("NM_1.1:c.1A>G", 'MANEPlusClinical="true"', more) + protein))
     (item,) = built.about()["clinvarHgvsList"]
     assert (item["manePlus"], item.get("maneSelect")) == (True, None)
@@ -211,3 +213,15 @@ def test_member_with_an_unusable_id_does_not_stop_the_release(build):
     built = build(variation(spdi="", subclass="Haplotype", variation_type="Haplotype", members=members))
     assert built.about()["clinvarMemberVariations"] == ["2"]
     assert {original for _, original in built.found("value-not-carried")} == {"٣", "9" * 30}
+
+
+def test_gene_with_an_unusable_id_does_not_stop_the_release(build):
+    built = build(variation(genes=((-1, "ODD"), (2, "FINE"))))
+    assert list(built["gene"]) == ["ncbigene:2"]
+    assert built.found("value-not-carried") == [("VCV000000001", "ODD -1")]
+
+
+def test_hgvs_beyond_repair_is_a_finding_and_not_an_invalid_record(build):
+    built = build(variation(hgvs=(("5del", "coding"),)), edits={'Version="5del"': 'Version="a:b"'})
+    assert "clinvarHgvsList" not in built.about()
+    assert built.found("malformed-hgvs") == [("VCV000000001", "5del")]

@@ -33,7 +33,8 @@ _BY_NAME = {
 }
 _CARRIED = (
     "Classification Classifications RCVAccession ClinicalAssertion TraitSet Trait HGVS Location "
-    "SequenceLocation Citation AttributeSet SimpleAllele VariationArchive ClassifiedRecord"
+    "SequenceLocation Citation AttributeSet SimpleAllele VariationArchive ClassifiedRecord Expression "
+    "CanonicalSPDI VariantType"
 )
 
 
@@ -117,7 +118,11 @@ class Mutator:
         pools = (
             [declared.values] if declared.values else [ODD_TEXTS, _BY_NAME.get(name), self._seen[tag, name]]
         )
-        return self._chance.choice(self._chance.choice([pool for pool in pools if pool]))
+        first, second = self._chance.choices(self._chance.choice([pool for pool in pools if pool]), k=2)
+        if declared.values or self._chance.random() < 0.7:
+            return first
+        cut = self._chance.randint(0, len(first))
+        return first[:cut] + second[cut + self._chance.randint(-1, 2) :]  # nearly right, as a typing slip is
 
     def _change(self, record):
         chance = self._chance

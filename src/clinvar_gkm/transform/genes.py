@@ -11,7 +11,7 @@ from clinvar_gkm.bundle.records import Record, encoded, extension_list, line_of,
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.concepts import coding, concept
 from clinvar_gkm.transform.cross_references import digits_of
-from clinvar_gkm.transform.elements import Element, attribute, identifier
+from clinvar_gkm.transform.elements import NUMBER, Element, attribute
 from clinvar_gkm.transform.hgvs import HgvsByAccession
 from clinvar_gkm.transform.lookups import Lookups
 from clinvar_gkm.transform.output import Output
@@ -48,7 +48,10 @@ def read_associations(elements: Iterable[Element], lookups: Lookups, out: Output
     for element in elements:
         if element.tag != "Gene":
             continue
-        gene_id = identifier(element, "GeneID")
+        if not NUMBER.fullmatch(gene_id := attribute(element, "GeneID")):
+            stated = f"{attribute(element, 'Symbol')} {gene_id}".strip()
+            out.note(Check.VALUE_NOT_CARRIED, stated, "gene left out: it has no usable GeneID")
+            continue
         gene = Gene(int(gene_id), attribute(element, "Symbol"), attribute(element, "HGNC_ID"))
         if not gene.symbol:
             out.note(Check.NAME_MISSING, "", "named by its key", gene.key)

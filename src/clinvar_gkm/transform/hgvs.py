@@ -189,10 +189,9 @@ def _repaired(entry: Hgvs, accession: str) -> str | None:
     if not colon:
         sequence, change = accession, entry.text.removeprefix(accession)
     change = re.sub(r"^(g\(|\(g\.)", "g.(", change.lstrip("."))
-    if change[:2] in _SYNTAX:
-        return f"{sequence}:{change}"
-    letter = _LETTER_FOR_TYPE.get(entry.type_label)
-    return f"{sequence}:{letter}{change}" if letter else None
+    letter = "" if change[:2] in _SYNTAX else _LETTER_FOR_TYPE.get(entry.type_label, "")
+    repaired = f"{sequence}:{letter}{change}"
+    return repaired if syntax_of(repaired) else None
 
 
 def _consequence_member(consequences: tuple[tuple[str, str], ...], out: Output) -> Record:

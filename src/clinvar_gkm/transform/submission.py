@@ -20,7 +20,7 @@ from clinvar_gkm.transform.elements import (
 )
 from clinvar_gkm.transform.output import Output
 from clinvar_gkm.transform.submitted_traits import SubmittedTrait, TraitMappings, read_submitted_trait
-from clinvar_gkm.vocabulary import CLINICAL_IMPACT, KINDS, Level, Term, level_for, term_for
+from clinvar_gkm.vocabulary import CLINICAL_IMPACT, GERMLINE, KINDS, Level, Term, level_for, term_for
 
 WITHDRAWN = ("deleted", "removed", "replaced")
 NO_KIND = "none"
@@ -164,7 +164,9 @@ def _read_attributes(scv: Submission, parts: Children, out: Output) -> None:
         if not (text := text_in(members, "Attribute")) and "Citation" not in members:
             continue
         kind = members["Attribute"][0].get("Type") if "Attribute" in members else None
-        if kind == "ModeOfInheritance" and text:
+        if kind == "ModeOfInheritance" and scv.kind != GERMLINE:
+            out.note(Check.VALUE_NOT_CARRIED, text, "left out: only germline has inheritance", scv.accession)
+        elif kind == "ModeOfInheritance" and text:
             scv.inheritance = tuple(sorted({*scv.inheritance, text}))
         elif kind == "AssertionMethod" and scv.method:
             out.note(
