@@ -21,7 +21,7 @@ class Bcftools:
         self._workers, self._scratch = workers, scratch
 
     def run(self, subject: str, command: str, *arguments: object) -> str:
-        """Run a command from any thread, and return its warnings. An error's message starts with `subject`."""
+        """Run a command from any thread, and return its warnings. An error starts with `subject`."""
         job = str(self._scratch), command, "--no-version", *map(str, arguments)
         [(succeeded, said)] = self._workers.map(_run, [job])
         if not succeeded:

@@ -59,7 +59,11 @@ class Query(Document):
     def from_yaml(cls, path: Location) -> Self:
         """Its `sample_table` is relative to the file's own folder."""
         path, members = Path(path), {}
-        for key, value in _mapping_in(path).items():
+        written = _mapping_in(path)
+        # First, because a newer format may have other members.
+        if isinstance(version := written.get("format_version"), str):
+            cls.parse(as_json({"format_version": version}).encode(), path)
+        for key, value in written.items():
             name = str(key).replace("-", "_")
             if name not in cls.model_fields:
                 names = ", ".join(list(cls.model_fields)[1:])
@@ -79,9 +83,8 @@ class Query(Document):
         return bool(self.classifications) or self.min_stars is not None or self.changed_since is not None
 
     def parsed_regions(self) -> list[Region]:
-        return [
-            _region(part.strip()) for text in self.regions for part in _BETWEEN_REGIONS.split(text.strip())
-        ]
+        tight = (re.sub(r" ?([-\u2013:]) ?", r"\1", text.strip()) for text in self.regions)
+        return [_region(part.strip()) for text in tight for part in _BETWEEN_REGIONS.split(text)]
 
 
 def _mapping_in(path: Path) -> dict[Any, Any]:
@@ -105,7 +108,7 @@ def _mapping_in(path: Path) -> dict[Any, Any]:
 
 
 def _region(text: str) -> Region:
-    if not (parts := _REGION.fullmatch(re.sub(r" ?([-\u2013:]) ?", r"\1", text))):
+    if not (parts := _REGION.fullmatch(text)):
         raise ClinvarGkmError(f"{text!r} is not a region. Write it as chr1 or chr1:1000-2000.")
     first, last = (
         min(int(parts[end].replace(",", "")), LAST_POSITION) if parts[end] else None

@@ -17,13 +17,14 @@ from clinvar_gkm.tabular import Row, Table, column_key, read_rows, read_table
 
 SAMPLE_COLUMNS = ("sample", "sample_id", "sample_name", "samples", "IID", "id", "name")
 _CONDITION = re.compile(r"(?P<column>[^<>=!]+)(?P<sign><=|>=|!=|==?|<|>)(?P<value>[^<>=].*)")
+_SEVERAL = re.compile(r"([;&|,]|\s(and|or)\s)\s*\w[\w .-]*(!=|[<>=])", re.IGNORECASE)
 _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
 }
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _MISSING = frozenset({"", ".", "-", "na", "n/a", "#n/a", "nan", "null"})
 
 
@@ -38,13 +39,17 @@ class Condition(NamedTuple):
         if not (parts := _CONDITION.fullmatch(text.strip())):
             raise ClinvarGkmError(f"{text!r} is not a filter such as area=North,West or age>40.")
         sign, value = parts["sign"].replace("==", "="), parts["value"].strip()
-        if re.search(r"(;|&|\s(and|or)\s).*[<>=]", value, re.IGNORECASE):
+        if _SEVERAL.search(value):
             raise ClinvarGkmError(f"{text!r} holds several conditions. Give each as a filter of its own.")
         if sign in _ORDERS and isinstance(_value(value), str):
             raise ClinvarGkmError(f"The filter {text!r} needs a number or a YYYY-MM-DD date after {sign}.")
         # The whole text too, for a cell that has a comma in it.
-        values = [value] if sign in _ORDERS else [*filter(None, map(str.strip, value.split(","))), value]
-        return cls(text, parts["column"].strip(), sign, values)
+        values = (
+            [value]
+            if sign in _ORDERS
+            else [*filter(None, map(_unquoted, value.split(","))), _unquoted(value)]
+        )
+        return cls(text, _unquoted(parts["column"]), sign, values)
 
     def holds(self, cell: str, place: str) -> bool | None:
         """None if the cell has no value to compare."""
@@ -59,6 +64,10 @@ class Condition(NamedTuple):
         if self.sign in _ORDERS:
             return _ORDERS[self.sign](value, wanted[0])
         return (value in wanted) == (self.sign == "=")
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"""^(["'])(.*)\1$""", r"\2", text.strip())
 
 
 def _value(text: str) -> Decimal | date | str:
