@@ -14,11 +14,17 @@ definitions:
     name: maintainer
     work_pool: {name: clinvar-gkm}
     concurrency_limit: &one_at_a_time {limit: 1, collision_strategy: ENQUEUE}
-  # The store is never taken from the event: a laboratory reads the one that it has chosen.
-  on_delta: &on_delta
-    type: event
-    expect: [clinvar-gkm.delta-published]
-    match: {prefect.resource.id: clinvar-gkm.release.*}
+  laboratory: &laboratory
+    work_pool: {name: clinvar-gkm-laboratory}
+    concurrency_limit: *one_at_a_time
+    triggers:
+      - type: event
+        expect: [clinvar-gkm.delta-published]
+        match: {prefect.resource.id: clinvar-gkm.release.*}
+        # The store is never taken from the event: a laboratory reads the one that it has chosen.
+        parameters: {release: "{{ event.payload.release }}"}
+    # Events stay inside the maintainer's workspace. Elsewhere this finds new releases in the index.
+    schedules: [{slug: daily, cron: "0 2 * * *", timezone: UTC}]
 
 deployments:
   - <<: *maintainer
@@ -31,8 +37,7 @@ deployments:
     entrypoint: clinvar_gkm.flows.publish.publish
     parameters: {skip_approval: false}
     triggers:
-      - name: clinvar-gkm publish
-        type: event
+      - type: event
         expect: [clinvar-gkm.release-staged]
         # A release that a command staged is published by that command.
         match: {prefect.resource.id: clinvar-gkm.release.*, clinvar-gkm.publisher: deployment}
@@ -52,21 +57,10 @@ deployments:
   - <<: *maintainer
     entrypoint: clinvar_gkm.flows.inputs.inputs
 
-  - name: laboratory
+  - <<: *laboratory
+    name: laboratory
     entrypoint: clinvar_gkm.flows.consumer.consumer
-    work_pool: {name: clinvar-gkm-laboratory}
-    concurrency_limit: *one_at_a_time
-    triggers:
-      - <<: *on_delta
-        name: clinvar-gkm consumer
-        parameters: {release: "{{ event.payload.release }}"}
-    # Events stay inside the maintainer's workspace. Elsewhere this finds new releases in the index.
-    schedules: [{slug: daily, cron: "0 2 * * *", timezone: UTC}]
 
-  - name: cohort
+  - <<: *laboratory
+    name: cohort
     entrypoint: clinvar_gkm.flows.cohort.cohort_weekly
-    work_pool: {name: clinvar-gkm-laboratory}
-    concurrency_limit: *one_at_a_time
-    triggers:
-      - <<: *on_delta
-        name: clinvar-gkm cohort

@@ -104,7 +104,8 @@ def _from_files(setup: Setup, files: Mapping[str, Path], release_date: date | No
 def _from_ncbi(setup: Setup, selection: Selection) -> list[_Week]:
     if "vcv-monthly" in selection.add:
         return [_Week(snapshot_inputs(None, setup.snapshots.location, selection), just_taken=True)]
-    newest = head_of(setup.store).newest
+    if newest := head_of(setup.store).newest:
+        discard_outdated(setup.area, newest.release)
     offered, kept = list_weekly_releases(), weeks_kept(setup.snapshots.all(), selection)
     weeks = []
     for week in weeks_due([*offered, *kept], newest.release if newest else None):

@@ -48,14 +48,18 @@ def isolate(home: Path) -> None:
     )
 
 
+def turn_telemetry_off() -> None:
+    for name, value in _NO_TELEMETRY.items():
+        os.environ.setdefault(name, value)
+
+
 @contextmanager
 def prefect_server(*, serving: bool = False, port: int = 0) -> Iterator[str]:
     """Flows that run inside the block use the server, whose API address is yielded.
 
     With `serving`, Prefect's log is shown, and an embedded server has its scheduler and web pages.
     """
-    for name, value in _NO_TELEMETRY.items():
-        os.environ.setdefault(name, value)
+    turn_telemetry_off()
     if not serving:
         # The whole log still goes to the server.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import prefect
-import yaml
 from prefect.client.schemas.objects import ConcurrencyLimitConfig
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
@@ -15,12 +15,13 @@ from prefect.schedules import Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.yaml_file import read_yaml
 
-DEFINITION = files("clinvar_gkm.deployments") / "prefect.yaml"
+DEFINITION = Path(str(files("clinvar_gkm.deployments") / "prefect.yaml"))
 
 
 def deployments_of(roles: Collection[str], skip_approval: bool = False) -> list[RunnerDeployment]:
-    entries = yaml.safe_load(DEFINITION.read_bytes())["deployments"]
+    entries = read_yaml(DEFINITION)["deployments"]
     return [_deployment(entry, skip_approval) for entry in entries if entry["name"] in roles]
 
 

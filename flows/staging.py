@@ -1,6 +1,5 @@
 """From a snapshot to a staged folder that has passed the gate, for releases, rebuilds and backfills."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -115,7 +114,7 @@ def _insist_on_pass(staged: StagedRelease, report: GateReport) -> None:
     advice = (
         "If the change is real, accept it in an exceptions file and run this again with --exceptions FILE."
         if [check.name for check in failed] == ["plausibility"]
-        else f"To build it afresh, remove {shlex.quote(str(staged.folder))} and run this again."
+        else "Running this again builds it afresh."
     )
     raise ClinvarGkmError(
         f"Release {staged.manifest.release} failed the gate ({', '.join(check.name for check in failed)}), "

@@ -8,7 +8,7 @@ from clinvar_gkm.tasks.publishing import remove_line
 from prefect import flow
 
 from clinvar_gkm.publishing import withdrawable
-from clinvar_gkm.publishing.backfill import notice_of
+from clinvar_gkm.publishing.backfill import notice_of, unused_lines
 from clinvar_gkm.releasing import preflight
 from clinvar_gkm.releasing.opening import snapshots_only_of
 
@@ -42,6 +42,8 @@ def withdraw(line: str, reason: str, store: str | None = None, skip_approval: bo
         snapshots = snapshots_only_of(target, index)
         removed = remove_line(target.location, line, reason)
         tell(f"Withdrew {line}: removed {len(removed)} files, and left the notice in its index.")
+        if others := unused_lines(target):
+            tell(f"Other lines that may hold the same data, and can be withdrawn too: {', '.join(others)}")
         if snapshots:
             tell(
                 f"Its inputs are still in snapshots. To remove them:\n  clinvar-gkm inputs remove {' '.join(snapshots)}"

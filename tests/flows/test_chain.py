@@ -10,13 +10,14 @@ import httpx
 import pytest
 from clinvar_gkm.flows import serving
 from prefect import resume_flow_run
+from prefect.workers.process import ProcessWorker
 from standardwebhooks import Webhook
 
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.publishing import head_of
 from clinvar_gkm.store import open_store
 from fixtures.built import rcv_xml
-from fixtures.maintainer import ask_prefect, deployments_on, run_that_is, runs_of, start_run
+from fixtures.maintainer import ask_prefect, deployments_on, eventually, run_that_is, runs_of, start_run
 from fixtures.stores import S3_SECRET, running
 
 ONE, TWO = "2026-01-04", "2026-01-11"
@@ -32,8 +33,6 @@ def deploy(prefect_api, tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return deployments_on(prefect_api)
-
-    from prefect.workers.process import ProcessWorker
 
     template = ProcessWorker.get_default_base_job_template()
     ask_prefect(prefect_api, "work_pools/", name="clinvar-gkm", type="process", base_job_template=template)
@@ -83,7 +82,8 @@ def test_a_deployments_run_reaches_the_laboratory_only_through_approval(
         waiting = run_that_is("Suspended", api, publish, log)
         assert str(head_of(store).newest.release) == ONE and len(hooks) == 1
         form = waiting["state"]["state_details"]["run_input_keyset"]["description"]
-        shown = httpx.get(f"{api}/flow_runs/{waiting['id']}/input/{form}", timeout=60).text
+        address = f"{api}/flow_runs/{waiting['id']}/input/{form}"
+        shown = eventually(lambda: (reply := httpx.get(address, timeout=60)).is_success and reply.text)
         assert f"Publish release {TWO} to {s3_bucket}?" in shown and "report.html" in shown
 
         resume_flow_run(waiting["id"], run_input={"approve": True})

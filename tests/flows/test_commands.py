@@ -5,17 +5,17 @@ import socket
 import sys
 
 import pytest
-import yaml
 from clinvar_gkm.flows import serving
 from prefect.flows import load_flow_from_entrypoint
 
 from clinvar_gkm.cli.serve import Role
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.releasing.preflight import check_absolute
+from clinvar_gkm.yaml_file import read_yaml
 from fixtures.maintainer import deployments_on, eventually, run_that_is, start_run
 from fixtures.stores import free_port, running
 
-ENTRIES = yaml.safe_load(serving.DEFINITION.read_bytes())["deployments"]
+ENTRIES = read_yaml(serving.DEFINITION)["deployments"]
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +74,7 @@ def test_serve_runs_the_maintainers_deployments_alone_and_stops_with_its_server(
         ([], "No store is named"),
         (["--to", "http://127.0.0.1:9/store"], "can only be read"),
         (["laboratory", "--from", "typo"], "is not a store with releases"),
+        (["cohort", "--from", "typo"], "CLINVAR_GKM_COHORT_STORE"),
         (["laboratory", "--yes"], "goes with the role maintainer"),
     ],
 )

@@ -29,13 +29,12 @@ def test_a_rebuild_gives_the_same_bytes_or_says_what_changed(maintainer, publish
     assert " and 0 differ" in maintainer("rebuild", "-o", again)
     release = maintainer.index().newest
     for file in (release.full, release.delta, release.manifest, *release.tables.values()):
-        assert (again / file.path.removeprefix(f"{OLD}/")).read_bytes() == before[
-            maintainer.store / file.path
-        ]
+        rebuilt = again / file.path.removeprefix(f"{OLD}/")
+        assert rebuilt.read_bytes() == before[maintainer.store / file.path]
 
     # Stands for a later version of the code, which reads a classification in another way.
-    def reworded(xml, chunks=XmlFile.chunks):
-        for chunk in chunks(xml):
+    def reworded(xml, *others, chunks=XmlFile.chunks):
+        for chunk in chunks(xml, *others):
             yield replace(chunk, data=chunk.data.replace(b">Benign<", b">Likely benign<"))
 
     monkeypatch.setattr(XmlFile, "chunks", reworded)

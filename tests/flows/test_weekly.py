@@ -76,13 +76,17 @@ def test_a_week_that_ncbi_removes_while_approval_is_awaited_is_not_lost(maintain
     maintainer("release", "--yes")
     assert maintainer.published() == ["2026-01-11", "2026-01-18", "2026-01-25"]
 
+    # The publish deployment removes only the folder that it publishes.
+    waiting[0].mkdir()
+    assert "is up to date" in maintainer("release") and maintainer.staged() == []
+
 
 def test_an_empty_folder_or_a_damaged_download_is_announced_as_a_failure(maintainer, ncbi, offer, no_waits):
     assert "--with vcv-monthly" in maintainer.refused("release", "--yes")
     offer("2026-01-04", "Benign")
     ncbi.put(f"{XML}/weekly_release/ClinVarVCVRelease_2026-0105.xml.gz.md5", b"0" * 32)
-    assert "MD5" in maintainer.refused("release", "--yes")
-    assert ["MD5" in each["cause"] for each in maintainer.events("release-failed")] == [False, True]
+    assert "md5" in maintainer.refused("release", "--yes")
+    assert ["md5" in each["cause"] for each in maintainer.events("release-failed")] == [False, True]
     assert not maintainer.store.exists()
 
 

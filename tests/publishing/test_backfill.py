@@ -7,6 +7,7 @@ from lxml import etree
 
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.publishing import RefusedError, head_of, next_line, publish, switch_line, withdraw
+from clinvar_gkm.publishing.backfill import unused_lines
 from clinvar_gkm.store import open_store
 from clinvar_gkm.store.index import read_line, read_root
 from fixtures.staged_files import contents_of, whole_releases
@@ -73,8 +74,9 @@ def test_readers_see_a_backfill_only_after_the_switch(any_store, fill, stage_fil
 def test_an_interrupted_backfill_is_resumed_unless_a_fresh_one_is_asked_for(store, fill):
     fill(store, NEW, DATES[:1])
     assert (next_line(store), next_line(store, fresh=True)) == (NEW, "v1/1.2-r3")
+    assert unused_lines(store) == [NEW]
     withdraw(store, NEW, "Abandoned")
-    assert next_line(store) == "v1/1.2-r3"
+    assert next_line(store) == "v1/1.2-r3" and unused_lines(store) == []
     with pytest.raises(RefusedError, match="frozen"):
         switch_line(store, NEW)
 

@@ -36,11 +36,15 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="For the embedded Prefect server.")] = 4200,
 ) -> None:
     """Run the scheduled and triggered deployments on this machine, until stopped."""
-    from clinvar_gkm.flows.server import prefect_server
+    from clinvar_gkm.flows.server import prefect_server, turn_telemetry_off
+    from clinvar_gkm.settings import EmbeddedSettings
 
     roles = roles or [Role.MAINTAINER]
     if yes and Role.MAINTAINER not in roles:
         raise ClinvarGkmError("--yes waives the approval of releases, so it goes with the role maintainer.")
+    turn_telemetry_off()
+    if Role.COHORT in roles:
+        _check_cohort()
     location = _set_places(roles, store)
     with prefect_server(serving=True, port=port) as api:
         from clinvar_gkm.flows import serving
@@ -48,11 +52,21 @@ def serve(
         deployments = serving.deployments_of(roles, skip_approval=yes)
         serving.check_not_deployed(deployments)
         print(f"Serving for {location}, until Ctrl-C:", *(each.full_name for each in deployments), sep="\n  ")
-        if api == os.environ.get("CLINVAR_GKM_EMBEDDED_API"):
+        if api == EmbeddedSettings.load().embedded_api:
             print(f"Runs and approvals are at {api.removesuffix('/api')}")
             print(f"For Prefect's commands: export PREFECT_API_URL={api}")
         print(f"To start one now: prefect deployment run {deployments[0].full_name}", flush=True)
         serving.serve(deployments)
+
+
+def _check_cohort() -> None:
+    from clinvar_gkm.cohort.query import Query
+    from clinvar_gkm.tasks.cohort import CohortSettings
+
+    settings = CohortSettings.load()
+    if not (settings.cohort_store and settings.cohort_query):
+        raise ClinvarGkmError("The role cohort needs CLINVAR_GKM_COHORT_STORE and CLINVAR_GKM_COHORT_QUERY.")
+    Query.from_yaml(settings.cohort_query.expanduser())
 
 
 def _set_places(roles: list[Role], given: str | None) -> str:

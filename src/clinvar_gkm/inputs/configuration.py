@@ -15,12 +15,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.inputs.settings import InputSettings
 from clinvar_gkm.inputs.steps import Part, Step
+from clinvar_gkm.yaml_file import read_yaml
 
 _REFERENCE = re.compile(r"\$\{([^}]*)}")
 _SECRET_FIELDS = {("source", "headers"), ("source", "params")}
@@ -106,14 +105,8 @@ class Configuration:
 
     def _read(self) -> _Outline:
         try:
-            return _Outline.model_validate(YAML(typ="safe", pure=True).load(self.path.read_bytes()))
-        except MarkedYAMLError as error:
-            line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            cause = str(error.problem).partition(" with value")[0]
-            raise ClinvarGkmError(f"{self.path}{line}: not valid YAML: {cause}.") from None
-        except (YAMLError, ValueError) as error:
-            if not isinstance(error, ValidationError):
-                raise ClinvarGkmError(f"{self.path} is not valid YAML: {error}") from None
+            return _Outline.model_validate(read_yaml(self.path))
+        except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))
             cause = f"{place}: {first['msg']}" if place else "it should be a mapping with `steps`"

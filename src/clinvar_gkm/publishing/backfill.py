@@ -1,5 +1,8 @@
 """Correcting published data: a new line takes over from the old one, which may then be withdrawn."""
 
+from itertools import chain, count, takewhile
+
+from clinvar_gkm.contracts import registry
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.publishing import lines
 from clinvar_gkm.publishing.rules import RefusedError
@@ -102,6 +105,13 @@ def withdraw(
     if upkeep.unfinished:
         raise ClinvarGkmError(f"The withdrawal is not complete; run it again. {' '.join(upkeep.unfinished)}")
     return upkeep.removed
+
+
+def unused_lines(store: Store) -> list[str]:
+    """The lines, besides the current one, that hold releases. The root index lacks an abandoned one."""
+    current, later = lines.current_line(store), map(lines.line_at, count(2))
+    found = takewhile(bool, (lines.find_line(store, line) for line in chain([registry.FIRST_LINE], later)))
+    return [index.line for index in found if index and index.releases and index.line != current]
 
 
 def notice_of(reason: str) -> str:
