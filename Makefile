@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MYPY_TREE ?= build/mypy
 
-.PHONY: install demo test lint types bench schema pins
+.PHONY: install demo test faults lint types bench schema pins
 
 install: .venv/installed
 
@@ -16,6 +16,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+faults: install
+	CLINVAR_GKM_TEST_SWEEP=1 $(BIN)/pytest --numprocesses 2 tests/faults
 
 lint: install
 	$(BIN)/ruff check .

@@ -89,6 +89,11 @@ class PublishingSettings(Settings):
         return str(self.public_url).rstrip("/") if self.public_url else None
 
 
+class S3Settings(Settings):
+    # How long a server may stay silent before the request is tried again.
+    s3_timeout_seconds: float = Field(default=120, gt=0)
+
+
 class GoogleSettings(Settings):
     # The name of a prefect-gcp GcpCredentials block. Without one, Google's default credentials are used.
     gcp_credentials_block: str | None = None

@@ -16,6 +16,7 @@ from botocore import exceptions
 from botocore.config import Config
 
 from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.settings import S3Settings
 from clinvar_gkm.store.base import CHUNK_BYTES, DEFAULT_HEADERS, BucketStore, Headers, ObjectInfo
 from clinvar_gkm.store.errors import ConflictError, MissingError, TransientError, error_for_status, retried
 
@@ -26,7 +27,6 @@ PARTS_AT_ONCE = 4
 _CONFIG = Config(
     retries={"mode": "standard", "max_attempts": 2},
     connect_timeout=15,
-    read_timeout=120,
     # R2 can refuse boto3's default CRC32, so each body carries its MD5 instead.
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
@@ -43,8 +43,9 @@ class S3Store(BucketStore):
     def __init__(self, bucket: str, prefix: str = "", client: Any = None) -> None:
         super().__init__("s3", bucket, prefix)
         self.bucket = bucket
+        config = _CONFIG.merge(Config(read_timeout=S3Settings.load().s3_timeout_seconds))
         try:
-            self.client = client or boto3.Session().client("s3", config=_CONFIG)
+            self.client = client or boto3.Session().client("s3", config=config)
         except (exceptions.BotoCoreError, ValueError) as error:
             raise ClinvarGkmError(f"{self.location}: check the AWS_* settings: {error}") from error
 
