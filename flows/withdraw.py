@@ -45,7 +45,6 @@ def withdraw(line: str, reason: str, store: str | None = None, skip_approval: bo
         if others := unused_lines(target):
             tell(f"Other lines that may hold the same data, and can be withdrawn too: {', '.join(others)}")
         if snapshots:
-            tell(
-                f"Its inputs are still in snapshots. To remove them:\n  clinvar-gkm inputs remove {' '.join(snapshots)}"
-            )
+            command = f"clinvar-gkm inputs remove {' '.join(snapshots)}"
+            tell(f"Its inputs are still in snapshots. To remove them:\n  {command}")
         return True

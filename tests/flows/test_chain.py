@@ -66,7 +66,7 @@ def test_a_deployments_run_reaches_the_laboratory_only_through_approval(
     deployments = deploy("--name", "*/laboratory", "--pool", "clinvar-gkm")
     for each in deployments.values():
         # Whatever the time of day, only this test starts runs.
-        httpx.post(f"{api}/deployments/{each['id']}/pause_deployment", timeout=60).raise_for_status()
+        ask_prefect(api, f"deployments/{each['id']}/pause_deployment")
     weekly, publish, consumer = (
         deployments[name]
         for name in ("weekly-release/maintainer", "publish/maintainer", "consumer/laboratory")
