@@ -17,7 +17,6 @@ INFLATE_ERROR: type[Exception] = isal_zlib.error  # type: ignore[assignment]
 # ClinVar's XML is 13 times its gzip. Only padding compresses this well, so it is not worth waiting for.
 MOST_EXPANSION = 200
 _ALWAYS_ALLOWED_BYTES = 1 << 27
-_BZ2_DAMAGE = ("Invalid data stream",)
 
 
 class DamagedFile(ClinvarGkmError):
@@ -42,12 +41,16 @@ def open_compressed(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], int]]]:
                 yield content, raw.tell
         except EOFError as error:
             raise DamagedFile(f"{path} ends early: the file is truncated. Download it again.") from error
-        except (OSError, INFLATE_ERROR, zlib.error, lzma.LZMAError) as error:
-            # bz2 has no error class of its own.
-            if (
-                isinstance(error, OSError)
-                and not isinstance(error, gzip.BadGzipFile)
-                and error.args != _BZ2_DAMAGE
-            ):
+        except Exception as error:
+            if not _is_damage(error):
                 raise
             raise DamagedFile(f"{path} is damaged: {error}. Download it again.") from error
+
+
+def _is_damage(error: Exception) -> bool:
+    return (
+        isinstance(error, (gzip.BadGzipFile, INFLATE_ERROR, zlib.error, lzma.LZMAError))
+        # bz2 has no error class of its own, and zstd's module depends on the Python version.
+        or (isinstance(error, OSError) and error.args == ("Invalid data stream",))
+        or type(error).__name__ == "ZstdError"
+    )

@@ -110,6 +110,7 @@ BROKEN = {
     "UTF-8 that claims to be UTF-16": (XML.replace("UTF-8", "utf-16"), "declares an encoding"),
     "unknown encoding": (XML.replace("UTF-8", "ANSI"), "encoding"),
     "zip archive": (b"PK\x03\x04" + gzip.compress(XML.encode()), "zip archive"),
+    "damaged zstd": (b"\x28\xb5\x2f\xfdabcdefgh", "damaged"),
     "damaged bzip2": (bz2.compress(XML.encode())[:40] + bytes(999), "damaged"),
     "one record in a namespace": (XML.replace("Archive ", 'Archive xmlns="urn:a" ', 1), "namespace"),
     "records with a prefix": (ElementTree.tostring(ElementTree.fromstring(IN_NAMESPACE)), "namespace"),
@@ -135,6 +136,7 @@ def test_real_old_format_and_real_rcv_xml_are_refused(shared, refusal):
 
 def test_rcv_option_refuses_vcv_xml_and_a_short_file(refusal):
     assert "is VCV XML" in refusal(XML, rcv=XML)
+    assert "no ClinVarAccession of an SCV" in refusal(XML, rcv=rcv_xml({1: []}))
     assert "truncated" in refusal(XML, rcv=rcv_xml({1: [1], 2: [2]})[:-40])
 
 

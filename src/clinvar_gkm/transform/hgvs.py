@@ -132,7 +132,7 @@ def _preference(entry: Hgvs, other: Hgvs) -> tuple[object, ...]:
 def hgvs_list(by_accession: HgvsByAccession, out: Output) -> list[Record]:
     """The value of `clinvarHgvsList`."""
     items: dict[tuple[str, str], Record] = {}
-    for accession, entries in by_accession.items():
+    for accession, entries in sorted(by_accession.items()):
         best = entries[0]
         inherited: Record = {"nucleotideType": best.type_label} if best.type_label else {}
         if best.mane_select:
