@@ -200,7 +200,7 @@ def test_a_saved_querys_values_stay_as_typed(saved, tmp_path, content):
         ("format_version: 2\nnovelty: 1", "format version 2"),
         ("samples: [Zoë]".encode("cp1252"), "Save it as UTF-8"),
         ("genes: &a [*a]", "give genes once|not valid YAML"),
-        ("genes:\n" + "- " * 2000 + "x", "not a saved query"),
+        ("genes:\n" + "- " * 2000 + "x", "not valid YAML"),
         ("#" * (LONGEST_SAVED_QUERY + 1), "over 256 KiB"),
     ],
     ids=lambda value: value if len(value) < 30 else "",

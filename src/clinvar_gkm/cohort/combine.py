@@ -4,6 +4,7 @@ from pathlib import Path
 
 from clinvar_gkm.cohort.bcftools import Bcftools
 from clinvar_gkm.cohort.query import LAST_POSITION
+from clinvar_gkm.workers import Workers
 
 # bcftools opens all of its inputs at once, and macOS allows a process 256 files.
 MOST_INPUTS = 200
@@ -14,10 +15,13 @@ _OPTIONS = {
 }
 
 
-def combine(groups: list[list[Path]], contigs: list[str], bcftools: Bcftools, folder: Path) -> Path:
-    """One VCF from indexed BCF files, with its contigs in the given order."""
-    order, result = folder / "order.tsv", folder / "combined.vcf.gz"
-    order.write_text("".join(f"{name}\t1\t{LAST_POSITION}\n" for name in contigs))
+def combine(
+    groups: list[list[Path]], contig_rows: dict[str, int], bcftools: Bcftools, threads: Workers, folder: Path
+) -> list[Path]:
+    """Makes one VCF from indexed BCF files, in parts that have one header and follow one another.
+
+    `contig_rows` has the contigs in their order, with about how many rows each has.
+    """
 
     def run(command: str, inputs: list[Path], *output: object) -> None:
         bcftools.run("The files cannot be combined", command, *_OPTIONS[command], *output, *inputs)
@@ -33,6 +37,22 @@ def combine(groups: list[list[Path]], contigs: list[str], bcftools: Bcftools, fo
 
     command, inputs = "concat", groups[0]
     if len(groups) > 1:
-        command, inputs = "merge", [reduced("concat", group, 1)[0] for group in groups]
-    run(command, reduced(command, inputs, MOST_INPUTS), "--regions-file", order, "-Oz1", "-o", result)
-    return result
+        command, inputs = "merge", [*threads.map_uneven(lambda group: reduced("concat", group, 1)[0], groups)]
+    inputs = reduced(command, inputs, MOST_INPUTS)
+
+    def write_part(job: tuple[int, list[str]]) -> Path:
+        order, part = folder / f"part-{job[0]}.tsv", folder / f"part-{job[0]}.vcf.gz"
+        order.write_text("".join(f"{name}\t1\t{LAST_POSITION}\n" for name in job[1]))
+        run(command, inputs, "--regions-file", order, "-Oz1", "-o", part)
+        return part
+
+    return [*threads.map_uneven(write_part, [*_shares(contig_rows, threads.count).items()])]
+
+
+def _shares(contig_rows: dict[str, int], count: int) -> dict[int, list[str]]:
+    shares: dict[int, list[str]] = {}
+    before, total = 0, sum(contig_rows.values()) + 1
+    for name, rows in contig_rows.items():
+        shares.setdefault((before + rows // 2) * count // total, []).append(name)
+        before += rows
+    return shares

@@ -17,7 +17,6 @@ from clinvar_gkm.compressed import DamagedFile, open_compressed
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.store import ConflictError, ObjectInfo, Store
-from clinvar_gkm.vcf.annotate import lines_of
 from clinvar_gkm.vcf.assemblies import chromosome_of, is_old_mitochondrion
 from clinvar_gkm.vcf.reader import (
     ALT,
@@ -28,6 +27,7 @@ from clinvar_gkm.vcf.reader import (
     Header,
     Rows,
     Vcf,
+    joined,
     open_vcf,
     refuse_cut_bgzf,
 )
@@ -83,7 +83,9 @@ def contigs_of(rows: Rows) -> tuple[list[str], Numbers]:
 
 def ends_of(rows: Rows) -> Numbers:
     """Each row's last base: that of REF, or INFO/END."""
-    ends = rows.pos + lengths(rows.column(REF)) - 1
+    ends: Numbers = rows.pos + lengths(rows.column(REF)) - 1
+    if b"END=" not in rows.data:
+        return ends
     stated = pc.struct_field(pc.extract_regex(rows.column(INFO), r"(?:^|;)END=(?P<end>\d{1,18})"), "end")
     return np.maximum(ends, numbers(stated.view(pa.string()).cast(pa.int64()).fill_null(0)))
 
@@ -169,7 +171,7 @@ def read_dimensions(
 
 def _refuse_absent_alleles(rows: Rows, source: str) -> None:
     """htslib reads such a genotype, and ends its process when it comes to count the alleles."""
-    calls, alts = rows.column(len(FIXED_COLUMNS)), rows.column(ALT)
+    calls, alts = rows.column(len(FIXED_COLUMNS), rows.width - 1), rows.column(ALT)
     count = np.where(mask(pc.equal(alts, b".")), 0, numbers(pc.count_substring(alts, ",")) + 1)
     beyond_one = mask(pc.match_substring_regex(calls, r"\t([^\t:]*[/|])?([2-9]|\d\d)"))
     for place in np.flatnonzero((beyond_one | (count == 0)) & mask(pc.starts_with(calls, "GT"))).tolist():
@@ -182,13 +184,13 @@ def _refuse_absent_alleles(rows: Rows, source: str) -> None:
             )
 
 
-def _spans(vcf: Vcf, assembly: str, copy: Callable[[bytes], object]) -> dict[str, Span]:
+def _spans(vcf: Vcf, assembly: str, copy: Callable[[memoryview], object]) -> dict[str, Span]:
     spans: dict[str, Span] = {}
     current = None
     for chunk in vcf.chunks:
         rows = chunk.rows()
         _refuse_absent_alleles(rows, vcf.header.source)
-        copy(lines_of(rows.text))
+        copy(joined(rows.lines()))
         (names, contig), ends = contigs_of(rows), ends_of(rows)
         starts = np.flatnonzero(np.diff(contig, prepend=-1)).tolist()
         for start, stop in zip(starts, [*starts[1:], len(contig)], strict=False):

@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from pydantic import ConfigDict, Field
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from clinvar_gkm.documents import Document
 from clinvar_gkm.errors import ClinvarGkmError
@@ -16,6 +14,7 @@ from clinvar_gkm.mirror.source import Location
 from clinvar_gkm.questions.formats import as_json
 from clinvar_gkm.tabular import read_rows
 from clinvar_gkm.vcf.assemblies import chromosome_of
+from clinvar_gkm.yaml_file import read_yaml
 
 LAST_POSITION = (1 << 31) - 1
 LONGEST_SAVED_QUERY = 256 << 10
@@ -92,16 +91,8 @@ def _mapping_in(path: Path) -> dict[Any, Any]:
         raise ClinvarGkmError(
             f"{path} is over {LONGEST_SAVED_QUERY >> 10} KiB. Put a long list of samples in a sample_table."
         )
-    try:
-        # Every value as text, so that the sample 007 stays what it is.
-        members = YAML(typ="base", pure=True).load(path.read_bytes())
-    except MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ClinvarGkmError(f"{path}{line}: not valid YAML: {error.problem}.") from None
-    except YAMLError:
-        raise ClinvarGkmError(f"{path} is not YAML text. Save it as UTF-8.") from None
-    except RecursionError:
-        members = None
+    # As text, so that the sample 007 stays what it is.
+    members = read_yaml(path, all_text=True)
     if not isinstance(members, dict):
         raise ClinvarGkmError(f"{path} is not a saved query, which has lines such as `genes: [BRCA1]`.")
     return members

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from clinvar_gkm.cohort.bcftools import bcftools_workers
@@ -28,7 +29,7 @@ from clinvar_gkm.store import open_store
 from clinvar_gkm.tables.parquet import sql_connection
 from clinvar_gkm.vcf.annotate import THREADS, Annotator
 from clinvar_gkm.vcf.matching import Matcher
-from clinvar_gkm.vcf.reader import open_vcf
+from clinvar_gkm.vcf.reader import Vcf, open_vcf
 from clinvar_gkm.vcf.reference import open_reference
 from clinvar_gkm.vcf.sites import numbers
 from clinvar_gkm.vcf.statuses import notes_on
@@ -97,7 +98,7 @@ class Run:
         pool = self._resources.enter_context(ThreadPoolExecutor(THREADS + 1))
         self._resources.callback(pool.shutdown, wait=False, cancel_futures=True)
         self._bcftools = self._resources.enter_context(bcftools_workers(THREADS, self._scratch))
-        variations = self._variations()
+        self._threads, variations = Workers(pool, THREADS), self._variations()
         matcher, ids = Matcher(variations, plan.assembly, self._fasta), numbers(variations["variation_id"])
         matched_only = self._request.query.asks_clinvar
         subsetter = Subsetter(plan, self._store, matcher, ids, matched_only, self._bcftools, self._scratch)
@@ -115,7 +116,7 @@ class Run:
             if vcf_too and not group.inputs:
                 subsetter.without_rows(group.samples, stems[0])
         with progress("Subsetting", sum(each.file.size for each in plan.inputs)) as advance:
-            results = Workers(pool, THREADS).map(lambda job: subsetter.subset(*job, vcf_too), jobs, ahead=4)
+            results = self._threads.map(lambda job: subsetter.subset(*job, vcf_too), jobs, ahead=4)
             self._counts = Counter[str]()
             for each, counts in zip(plan.inputs, results, strict=True):
                 self._counts += counts
@@ -124,7 +125,11 @@ class Run:
     def combine(self) -> None:
         if self._request.output:
             parts = [[stem.with_suffix(".bcf") for stem in stems] for stems in self._stems]
-            self._combined = combine(parts, list(self._names.values()), self._bcftools, self._scratch)
+            rows = dict.fromkeys(self._names.values(), 0)
+            for each in self._plan.inputs:
+                for key, span in each.dimensions.contigs.items():
+                    rows[self._names[key]] += span.rows
+            self._combined = combine(parts, rows, self._bcftools, self._threads, self._scratch)
 
     def write(self) -> Answer:
         plan, output, rows = self._plan, self._request.output, None
@@ -134,10 +139,14 @@ class Run:
         }
         with ExitStack() as outputs:
             table = outputs.enter_context(atomic_output(self._carriers))
-            counts = write_carriers(self._sql, sorted(self._scratch.glob("*.parquet")), contigs, table)
+            calls = sorted(self._scratch.glob("*.parquet"))
+            written = outputs.enter_context(ThreadPoolExecutor(1)).submit(
+                write_carriers, self._sql, calls, contigs, table
+            )
             if output:
                 index = outputs.enter_context(atomic_output(Path(f"{output}.tbi")))
                 rows = self._write_vcf(outputs.enter_context(atomic_output(output)), index)
+            counts = written.result()
         inputs = {each.file.path: each.file.version for each in plan.inputs}
         facts = plan.release, plan.period, plan.assembly, inputs, len(plan.samples)
         return Answer(*facts, output, rows, self._carriers, *counts, plan.notes + notes_on(self._counts))
@@ -168,9 +177,11 @@ class Run:
         for each in self._plan.inputs:
             described = {"file": self._store.url(each.file.path), "version": each.file.version}
             lines.append(f"##clinvar-gkm_cohort_input={as_json(described, None)}".encode())
-        with open_vcf(self._combined) as vcf:
-            header = replace(vcf.header, meta=vcf.header.meta + lines)
-            rows = self._annotator.result().write(vcf._replace(header=header), path).rows
+        with ExitStack() as stack:
+            parts = [stack.enter_context(open_vcf(part)) for part in self._combined]
+            header = replace(parts[0].header, meta=parts[0].header.meta + lines)
+            whole = Vcf(header, chain.from_iterable(part.chunks for part in parts), lambda: 0)
+            rows = self._annotator.result().write(whole, path).rows
         import_extra("pysam", "vcf").tabix_index(str(path), preset="vcf", index=str(index))
         return rows
 

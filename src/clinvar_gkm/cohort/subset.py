@@ -26,10 +26,9 @@ from clinvar_gkm.cohort.dimensions import (
 from clinvar_gkm.cohort.plan import Input, Plan
 from clinvar_gkm.cohort.query import LAST_POSITION
 from clinvar_gkm.store import Store
-from clinvar_gkm.vcf.annotate import lines_of
 from clinvar_gkm.vcf.assemblies import CHROMOSOMES, MITOCHONDRION, sequences_of
 from clinvar_gkm.vcf.matching import Matcher
-from clinvar_gkm.vcf.reader import FIXED_COLUMNS, Header, Rows
+from clinvar_gkm.vcf.reader import FIXED_COLUMNS, POS, Header, Rows, joined
 from clinvar_gkm.vcf.sites import Intervals, Numbers, numbers
 
 
@@ -80,7 +79,7 @@ class Subsetter:
                 if self.matched_only:
                     rows = rows.take(np.unique(numbers(alleles["row"])[outcome.allele]))
                 if vcf_too:
-                    file.write(lines_of(self._renamed(rows, keys)))
+                    file.write(joined(self._renamed(rows, keys)))
         if vcf_too:
             self._to_bcf(text, samples, stem, each.file.path)
         text.unlink()
@@ -132,6 +131,5 @@ class Subsetter:
     def _renamed(self, rows: Rows, keys: dict[str, str]) -> pa.Array:
         names, place = contigs_of(rows)
         if (wanted := [self.names[keys[name]] for name in names]) == names:
-            return rows.text
-        rest = pc.list_element(pc.split_pattern(rows.text, "\t", max_splits=1), 1)
-        return pc.binary_join_element_wise(pa.array(wanted, pa.binary()).take(place), rest, b"\t")
+            return rows.lines()
+        return pc.binary_join_element_wise(pa.array(wanted, pa.binary()).take(place), rows.lines(POS), b"\t")

@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -13,15 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinvar_gkm.errors import ClinvarGkmError, import_extra
+from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.files import atomic_output, check_output
 from clinvar_gkm.mirror.source import Location, Source, open_source
 from clinvar_gkm.progress import progress
-from clinvar_gkm.vcf import fields
+from clinvar_gkm.vcf import bgzf, fields
 from clinvar_gkm.vcf.matching import CODES, STATUSES, Matcher, Outcome
-from clinvar_gkm.vcf.reader import INFO, Chunk, Header, Rows, Vcf, open_vcf
+from clinvar_gkm.vcf.reader import INFO, Chunk, Header, Rows, Vcf, joined, open_vcf, slices
 from clinvar_gkm.vcf.reference import Fasta, open_reference
-from clinvar_gkm.vcf.sites import Numbers, numbers
+from clinvar_gkm.vcf.sites import Mask, Numbers, lengths, numbers
 from clinvar_gkm.vcf.statuses import EXPLANATIONS, FOUND, INFERRED, SAME, notes_on
 from clinvar_gkm.workers import Workers, alongside
 
@@ -87,13 +86,21 @@ class Annotator:
     def write(self, vcf: Vcf, output: Path, advance: Callable[[int], None] = lambda _: None) -> Annotated:
         counts: Counter[str] = Counter()
         done = 0
-        with _writer(output) as write, ThreadPoolExecutor(THREADS) as pool:
-            write(self._header(vcf.header))
-            for text, more in Workers(pool, THREADS).map(self._annotate, vcf.chunks):
-                write(text)
+        compressed = output.suffix.lower() in (".gz", ".bgz")
+
+        def annotated(chunk: Chunk) -> tuple[bytes | memoryview, Counter[str]]:
+            text, counts = self._annotate(chunk)
+            return bgzf.blocks(text) if compressed else text, counts
+
+        with output.open("wb") as file, ThreadPoolExecutor(THREADS) as pool:
+            header = self._header(vcf.header)
+            file.write(bgzf.blocks(header) if compressed else header)
+            for text, more in Workers(pool, THREADS).map(annotated, vcf.chunks):
+                file.write(text)
                 counts += more
                 advance(vcf.position() - done)
                 done = vcf.position()
+            file.write(bgzf.END if compressed else b"")
         return Annotated(
             self._source.release,
             self._matcher.assembly,
@@ -118,7 +125,7 @@ class Annotator:
         lines += _RELEASE_LINE + release.encode(), "\t".join(header.columns).encode(errors="surrogateescape")
         return b"\n".join([*lines, b""])
 
-    def _annotate(self, chunk: Chunk) -> tuple[bytes, Counter[str]]:
+    def _annotate(self, chunk: Chunk) -> tuple[memoryview, Counter[str]]:
         rows = chunk.rows()
         alleles = rows.alleles()
         outcome = self._matcher.match(alleles, chunk.header.contigs)
@@ -137,10 +144,8 @@ class Annotator:
         included = self._variations.only_included[outcome.row]
         included &= outcome.status[outcome.allele] <= CODES[INFERRED]
         counts[_ONLY_INCLUDED] = len(np.unique(outcome.allele[included]))
-        if touched.any():
-            changed = _with_info(rows, np.flatnonzero(touched), additions, stale)
-            return lines_of(pc.replace_with_mask(rows.text, pa.array(touched), changed)), counts
-        return lines_of(rows.text), counts
+        infos = _infos(rows.take(np.flatnonzero(touched)), additions, stale)
+        return _with_infos(rows, touched, infos), counts
 
     def _values(self, outcome: Outcome, chosen: Numbers) -> Iterator[tuple[fields.Field, pa.Array]]:
         """Each field's value for the chosen alleles."""
@@ -175,10 +180,8 @@ def _entries(each: fields.Field, values: pa.Array, row_of: Numbers) -> pa.Array:
     return pc.binary_join_element_wise(f";{each.name}", _joined(values, offsets, ","), "=").fill_null("")
 
 
-def _with_info(rows: Rows, touched: Numbers, additions: list[pa.Array], stale: bool) -> pa.Array:
-    cells = rows.cells.take(touched)
-    columns = [pc.list_element(cells, place) for place in range(len(cells[0]))]
-    info = columns[INFO]
+def _infos(rows: Rows, additions: list[pa.Array], stale: bool) -> pa.Array:
+    info = rows.column(INFO)
     if stale:
         info = pc.replace_substring_regex(info, f"(^|;)({_NAMES})=[^;]*", "")
     info = pc.if_else(
@@ -186,19 +189,16 @@ def _with_info(rows: Rows, touched: Numbers, additions: list[pa.Array], stale: b
     )
     info = pc.binary_join_element_wise(info.view(pa.string()), *additions, "")
     info = pc.ascii_ltrim(info, ";").view(pa.binary())
-    columns[INFO] = pc.if_else(pc.equal(info, b""), b".", info)
-    return pc.binary_join_element_wise(*columns, b"\t")
+    return pc.if_else(pc.equal(info, b""), b".", info)
 
 
-def lines_of(text: pa.Array) -> bytes:
-    whole = pa.ListArray.from_arrays([0, len(text) + 1], pa.concat_arrays([text, pa.array([b""])]))
-    lines: bytes = pc.binary_join(whole, b"\n")[0].as_py()
-    return lines
-
-
-@contextmanager
-def _writer(path: Path) -> Iterator[Callable[[bytes], object]]:
-    compressed = path.suffix.lower() in (".gz", ".bgz")
-    file = import_extra("pysam", "vcf").BGZFile(str(path), "wb") if compressed else path.open("wb")
-    with closing(file):
-        yield file.write
+def _with_infos(rows: Rows, touched: Mask, infos: pa.Array) -> memoryview:
+    """The rows' text, with another INFO in those that are touched."""
+    text = joined(lines := rows.lines())
+    start, end = rows.starts[rows.first + INFO], rows.starts[rows.first + INFO + 1]
+    # Empty lines are gone from the text.
+    shift = np.cumsum(lengths(lines)) - rows.starts[rows.first + rows.width]
+    kept = slices(
+        text, np.append(0, (end + shift - 1)[touched]), np.append((start + shift)[touched], len(text))
+    )
+    return joined(pc.binary_join_element_wise(kept, pa.concat_arrays([infos, pa.array([b""])]), b""))

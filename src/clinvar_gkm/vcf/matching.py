@@ -90,7 +90,7 @@ class Matcher:
         table = pa.record_batch({"chromosome": chromosome, "start": start, "ref": ref, "alt": alt})
         table = table.take(usable)
         allele, site = self._pairs(table)
-        verdict = self._judge(table.take(allele), site)
+        verdict = self._judge(table.take(allele), allele, site)
         allele = usable[allele]
         np.minimum.at(status, allele, verdict)
         kept = (verdict == status[allele]) & (verdict < CODES[statuses.REF_DIFFERS])
@@ -156,12 +156,20 @@ class Matcher:
         allele, site = map(np.concatenate, zip(*found, strict=True))
         return allele, site
 
-    def _judge(self, alleles: pa.RecordBatch, site: Numbers) -> Numbers:
+    def _judge(self, alleles: pa.RecordBatch, allele: Numbers, site: Numbers) -> Numbers:
         sites = self._sites.take(site)
         start, ref, alt = (mask(pc.equal(alleles[name], sites[name])) for name in ("start", "ref", "alt"))
         verdict = np.where(start & ref & alt, CODES[statuses.SAME], NO_STATUS)
+        width, site_width = lengths(alleles["ref"]), lengths(sites["ref"])
         # With one position and one REF, another ALT is another sequence.
-        rest = np.flatnonzero(~(start & ref))
+        settled = start & (width == site_width)
+        verdict[settled & ~ref] = CODES[statuses.REF_DIFFERS]
+        # Left-aligned spellings of one indel end at one base. An allele that is matched needs no other news.
+        apart = numbers(alleles["start"]) + width != numbers(sites["start"]) + site_width
+        matched = np.isin(allele, allele[start & ref & alt], kind="table")
+        doubted = np.flatnonzero(~settled & apart & matched)
+        settled[doubted] = _left_aligned(alleles.take(doubted)) & _left_aligned(sites.take(doubted))
+        rest = np.flatnonzero(~settled)
         alleles, sites = alleles.take(rest), sites.take(rest)
         ours, theirs = spellings(alleles), spellings(sites)
         sources = [self._bases(chromosome) for chromosome in range(len(CHROMOSOMES))]
@@ -185,6 +193,13 @@ def _spans(table: pa.RecordBatch) -> tuple[Numbers, Numbers]:
     change = lengths(table["alt"]) - width
     low = keys_of(numbers(table["chromosome"]), change, numbers(table["start"]))
     return low, low + width - (change == 0)
+
+
+def _left_aligned(table: pa.RecordBatch) -> Mask:
+    """Which are indels with no spelling further left."""
+    width, alt_width = lengths(table["ref"]), lengths(table["alt"])
+    anchored: Mask = (width != alt_width) & (np.minimum(width, alt_width) > 0)
+    return anchored & ~ends_alike(table["ref"], table["alt"])
 
 
 def _only_bases(texts: pa.Array) -> Mask:

@@ -14,16 +14,16 @@ import pyarrow.compute as pc
 
 from clinvar_gkm.compressed import open_compressed
 from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.vcf import bgzf
 from clinvar_gkm.vcf.assemblies import assembly_by_length, assembly_in_words, assembly_named
 from clinvar_gkm.vcf.equivalence import LONGEST_MNV
 from clinvar_gkm.vcf.sites import Mask, Numbers, lengths, mask, numbers
 
-CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 2 << 20
 LONGEST_LINE = 256 << 20
 FIXED_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
 CHROM, POS, _, REF, ALT, _, FILTER, INFO = range(len(FIXED_COLUMNS))
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _ATTRIBUTE = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|[^,>]*)')
 _MOST_NEIGHBOURS = 200
 
@@ -73,18 +73,31 @@ class Header:
 
 
 class Rows(NamedTuple):
-    # Each row's line number and text.
+    """Rows as places in a chunk's text, so that only the cells that are asked for are copied."""
+
+    data: bytes
+    # Where each cell of the chunk starts, and then where the chunk ends. A cell ends one before the next.
+    starts: Numbers
+    width: int
+    # For each row: its first cell's place in `starts`, its line number and POS.
+    first: Numbers
     line: Numbers
-    text: pa.Array
-    # The eight fixed columns of each row, then the remainder if there is one.
-    cells: pa.Array
     pos: Numbers
 
-    def column(self, place: int) -> pa.Array:
-        return pc.list_element(self.cells, place)
+    def column(self, place: int, last: int | None = None) -> pa.Array:
+        """One column, or the text from it to the column `last`."""
+        return self.cells(self.first + place, self.first + (last or place))
+
+    def cells(self, first: Numbers, last: Numbers) -> pa.Array:
+        return slices(self.data, self.starts[first], self.starts[last + 1] - 1)
+
+    def lines(self, from_column: int = 0) -> pa.Array:
+        """With their ends."""
+        return slices(self.data, self.starts[self.first + from_column], self.starts[self.first + self.width])
 
     def take(self, places: Numbers) -> "Rows":
-        return Rows(self.line[places], self.text.take(places), self.cells.take(places), self.pos[places])
+        """The places must rise."""
+        return self._replace(first=self.first[places], line=self.line[places], pos=self.pos[places])
 
     def alleles(self) -> pa.RecordBatch:
         """A row for each ALT value: `row` (its row's place here), `contig`, `pos`, `ref` and `alt`."""
@@ -104,20 +117,25 @@ class Chunk(NamedTuple):
 
     def rows(self) -> Rows:
         data = self.data.replace(b"\r\n", b"\n") if b"\r" in self.data else self.data
-        text = pc.split_pattern(pa.array([data], pa.binary()), "\n").flatten()
-        tabs = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\t"))
-        width = np.diff(np.searchsorted(tabs, np.cumsum(lengths(text) + 1)), prepend=0) + 1
-        filled = np.flatnonzero(lengths(text))
-        line, text, width = filled + self.first_line, text.take(filled), width[filled]
+        data += b"" if data.endswith(b"\n") else b"\n"
+        codes = np.frombuffer(data, np.uint8)
+        # One pass finds tabs (9) and line ends (10), and the rare lower codes.
+        breaks = np.flatnonzero(codes <= ord("\n"))
+        if (found := codes[breaks]).min() < ord("\t"):
+            breaks, found = breaks[found >= ord("\t")], found[found >= ord("\t")]
+        starts, last = np.append(0, breaks + 1), np.flatnonzero(found == ord("\n"))
+        first = np.append(0, last[:-1] + 1)
+        filled = np.flatnonzero(breaks[last] > starts[first])
+        line, first, last = filled + self.first_line, first[filled], last[filled]
 
         def refuse(wrong: Mask, cause: str) -> None:
             if wrong.any():
                 raise ClinvarGkmError(f"{self.header.source}, line {line[wrong.argmax()]}: {cause}.")
 
-        expected = len(self.header.columns)
-        refuse(mask(pc.starts_with(text, "#")), "a header line among the rows, as when two files are joined")
-        refuse(width != expected, f"the row does not have the header's {expected} tab-separated columns")
-        rows = Rows(line, text, pc.split_pattern(text, "\t", max_splits=len(FIXED_COLUMNS)), line)
+        width = len(self.header.columns)
+        refuse(codes[starts[first]] == ord("#"), "a header line among the rows, as when two files are joined")
+        refuse(last - first + 1 != width, f"the row does not have the header's {width} tab-separated columns")
+        rows = Rows(data, starts, width, first, line, line)
         pos = rows.column(POS).view(pa.string())
         refuse(~mask(pc.ascii_is_decimal(pos)) | (lengths(pos) > 18), "POS is not a whole number")
         for place in (CHROM, REF, ALT):
@@ -126,6 +144,20 @@ class Chunk(NamedTuple):
             unusable |= lengths(pc.ascii_trim_whitespace(values)) < lengths(values)
             refuse(unusable, f"{FIXED_COLUMNS[place].lstrip('#')} is empty, padded or not plain text")
         return rows._replace(pos=numbers(pos.cast(pa.int64())))
+
+
+def slices(data: bytes | memoryview, starts: Numbers, ends: Numbers) -> pa.Array:
+    """`data[start:end]` for each of these spans, which are in order and do not overlap."""
+    offsets = np.zeros(2 * len(starts) + 1, np.int32)
+    offsets[1::2], offsets[2::2] = starts, ends
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    with_gaps = pa.Array.from_buffers(pa.binary(), 2 * len(starts), buffers)
+    return with_gaps.take(np.arange(1, len(with_gaps), 2, np.int32))
+
+
+def joined(texts: pa.Array) -> memoryview:
+    """All of the texts, one after another, with no copy. The array must not be a slice of another."""
+    return memoryview(texts.buffers()[2] or b"")[: lengths(texts).sum()]
 
 
 class Vcf(NamedTuple):
@@ -157,10 +189,10 @@ def refuse_cut_bgzf(path: Path, source: str) -> None:
         path.stat()
         raise ClinvarGkmError(f"{source} is not a file.")
     with path.open("rb") as file:
-        start = file.read(len(_BGZF_END))
-        if start[:4] == _BGZF_END[:4] and start[12:14] == b"BC":
+        start = file.read(len(bgzf.END))
+        if start[:4] == bgzf.END[:4] and start[12:14] == b"BC":
             file.seek(-len(start), 2)
-            if file.read() != _BGZF_END:
+            if file.read() != bgzf.END:
                 raise ClinvarGkmError(f"{source} is truncated: it lacks the block that ends a bgzip file.")
 
 

@@ -43,7 +43,7 @@ def lengths(texts: pa.Array) -> Numbers:
 
 def ends_alike(ref: pa.Array, alt: pa.Array) -> Mask:
     """True for an allele that is not trimmed or not left-aligned. Any other has no spelling further left."""
-    return mask(pc.equal(pc.utf8_slice_codeunits(ref, -1), pc.utf8_slice_codeunits(alt, -1)))
+    return mask(pc.equal(*(pc.binary_slice(each.view(pa.binary()), -1, 1 << 30) for each in (ref, alt))))
 
 
 def spellings(table: pa.RecordBatch) -> list[Spelling]:
