@@ -13,7 +13,8 @@ OF_VARIATION = (
     "outerStop positionVCF referenceAlleleVCF alternateAlleleVCF ', concat(' ', name(), ' '))]",
     f"{_VARIANT}/CanonicalSPDI",
     f"{_VARIANT}/HGVSlist/HGVS/NucleotideExpression/Expression",
-    f"{_VARIANT}/HGVSlist/HGVS[normalize-space(NucleotideExpression)]/ProteinExpression/Expression",
+    f"{_VARIANT}/HGVSlist/HGVS[normalize-space(translate(NucleotideExpression, '\x85\u2028', ''))]"
+    "/ProteinExpression/Expression",
     f"{_VARIANT}/XRefList/XRef[normalize-space(@DB)]/@ID",
     f"{_VARIANT}//GeneList/Gene/@Symbol",
     f"*/Classifications/{KINDS}/*[self::Description or self::ReviewStatus]",

@@ -1,4 +1,4 @@
-"""A few lines of Python for what takes ClinVar a page of XML. Members named `xml` are inserted as they are."""
+"""A few lines of Python for what takes ClinVar a page of XML. Members named `xml` go in unchanged."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
