@@ -1,6 +1,6 @@
 """What a laboratory runs, on a folder store with two weeks or more: python -m benchmarks.consumers STORE
 
-Commands are timed as whole processes, on a synced folder with an empty cache and warm files. The ids that
+Commands are timed as whole processes, on a freshly synced folder with warm files. The ids that
 are asked for are drawn from the store itself, and every answer is checked.
 """
 
@@ -31,7 +31,7 @@ _IDS = {
     "rsID": "SELECT rsids[1] FROM variants",
     "VRS id": "SELECT vrs_id FROM variants",
     "SPDI": "SELECT spdi FROM variants",
-    "HGVS": "SELECT hgvs[2] FROM variation WHERE regexp_full_match(hgvs[2], '\\S+:[cg]\\.\\S+')",
+    "HGVS": "SELECT hgvs[1] FROM variation WHERE regexp_full_match(hgvs[1], '\\S+:[cg]\\.\\S+')",
     "coordinates": f"SELECT {_COORDINATES} FROM variants WHERE regexp_full_match(grch38_alt, '[ACGT]+')",
 }
 _GENES = "SELECT gene, count(*) AS size FROM (SELECT unnest(genes) AS gene FROM variants) GROUP BY 1"

@@ -161,6 +161,11 @@ def _text_rows(path: Path, delimiter: str | None, quotes: bool) -> Iterator[tupl
     except UnicodeError:
         raise ClinvarGkmError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from None
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise ClinvarGkmError(
+                f"{path}, line {line}: a cell has more than {csv.field_size_limit():,} characters. "
+                "Close its quote, or put one entry on each line."
+            ) from None
         raise ClinvarGkmError(
             f"{path}, line {line}: a quote is misplaced or never closed ({error})."
         ) from None

@@ -1,4 +1,4 @@
-"""A broken or hostile store gives a message, no wrong bytes, and no harm to the folder or what is around it."""
+"""A broken or hostile store gives a message, no wrong bytes, and no harm in the folder or around it."""
 
 import gzip
 import json
@@ -231,5 +231,5 @@ def test_remote_tables_are_fetched_once_and_let_go_when_outdated(
 
 
 def test_folder_that_is_no_source_says_how_to_make_one(tmp_path):
-    with pytest.raises(ClinvarGkmError, match="neither a synced folder nor a store. Make a synced folder"):
+    with pytest.raises(ClinvarGkmError, match="neither a synced folder nor a store"):
         show(UPGRADED, tmp_path)

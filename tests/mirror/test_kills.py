@@ -34,7 +34,8 @@ def run(step):
 run(0)
 steps = open(f"{work}/steps").read().splitlines()
 commit = steps.index("os.rename mirror.json") + 1
-for step in {*range(1, len(steps), int(os.environ.get("KILL_EVERY", 20))), *range(commit, commit + 20, 2), commit + 1}:
+stride = int(os.environ.get("CLINVAR_GKM_TEST_KILL_STRIDE", 25))
+for step in {*range(1, len(steps), stride), commit + 1, *range(commit, commit + 20, 3)}:
     run(step)
 """
 

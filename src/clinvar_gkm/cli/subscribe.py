@@ -1,7 +1,7 @@
 import sys
-import time
 from datetime import date
 from pathlib import Path
+from time import sleep
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -72,7 +72,7 @@ def subscribe(
         except passing as error:
             print(printable(f"Error: {error} Trying again in {every:g} s."), file=sys.stderr)
         passing = ClinvarGkmError, OSError
-        time.sleep(every)
+        sleep(every)
 
 
 def _catch_up(subscription: "Subscription") -> int:

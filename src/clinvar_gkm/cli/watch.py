@@ -1,3 +1,4 @@
+import gc
 import sys
 from contextlib import ExitStack, redirect_stdout
 from datetime import date
@@ -70,16 +71,21 @@ def watch(
     opened = open_source(source)
     if output:
         check_output(output, [entries, *filter(None, [reference]), *opened.own_files()])
-    digest = watch(
-        entries,
-        opened,
-        since=since,
-        until=until,
-        assembly=assembly,
-        reference=reference,
-        column=column,
-        sheet=sheet,
-    )
+    # A long list makes many small objects and no cycles. Looking for them takes a quarter of the time.
+    gc.disable()
+    try:
+        digest = watch(
+            entries,
+            opened,
+            since=since,
+            until=until,
+            assembly=assembly,
+            reference=reference,
+            column=column,
+            sheet=sheet,
+        )
+    finally:
+        gc.enable()
     with ExitStack() as stack:
         if output:
             partial = stack.enter_context(atomic_output(output))

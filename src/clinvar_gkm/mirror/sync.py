@@ -1,6 +1,7 @@
 """Keeping a folder at a store's release. The held copy stays in use until the next is whole and checked."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -90,10 +91,21 @@ def sync(
             clear_downloads(path)
         finally:
             tidy(path)
+    if parts.tables:
+        _prepare_lookups(path)
     if held and held.line != index.line:
         work.notes.append(f"The store's current line is now {index.line}, in place of {held.line}.")
     took_full, applied = (bool(work.route.full), len(work.route.steps)) if work.route else (False, 0)
     return SyncResult(*summary, True, work.downloaded, took_full, applied, work.notes)
+
+
+def _prepare_lookups(folder: Path) -> None:
+    from clinvar_gkm.questions.database import open_database
+    from clinvar_gkm.questions.lookups import hgvs_index
+
+    # The sync has succeeded. A question that needs the index tries again, and says what is wrong.
+    with suppress(ClinvarGkmError), open_database(folder) as database:
+        hgvs_index(database)
 
 
 def _releases_up_to(index: LineIndex, release: date | None) -> list[Release]:

@@ -57,12 +57,17 @@ def match_entries(
         database, filter(None, (entry.identifier for entry in listed)), period, assembly, reference
     )
     result = Matched(len(listed))
+    labelled = set()
     for line, text, identifier in listed:
         remark = resolved.remarks.get(identifier) if identifier else None
         if identifier and (found := resolved.found.get(identifier)):
             result.matched += 1
-            for variation_id in found:
-                result.labels[variation_id].append(f"{text} ({remark})" if remark else text)
+            # A table of patients names a gene in many rows, and a gene has thousands of variations.
+            if text not in labelled:
+                labelled.add(text)
+                label = f"{text} ({remark})" if remark else text
+                for variation_id in found:
+                    result.labels[variation_id].append(label)
         else:
             absent = f"ClinVar has no such {identifier.kind}" if identifier else "not an id or a gene"
             result.unmatched.append(Unmatched(line, text, remark or absent))

@@ -12,7 +12,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def as_json(value: object, indent: int | None = 2) -> str:
     """All ASCII, so that no character in it means anything to a terminal."""
-    return json.dumps(value, indent=indent, default=_plain)
+    try:
+        return json.dumps(value, indent=indent, default=_plain, allow_nan=False)
+    except ValueError:  # JSON has no NaN or infinity, and a query can give them
+        finite = json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None)
+        return json.dumps(finite, indent=indent)
 
 
 def _plain(value: Any) -> Any:

@@ -79,7 +79,7 @@ _PASTED = str.maketrans(
 def parse_identifier(text: str) -> Identifier | None:
     # With single spaces, no pattern has more than a few ways to match.
     text = " ".join((text if text.isascii() else text.translate(_PASTED)).lower().split())
-    if page := _PAGE_ADDRESS.fullmatch(text):
+    if "/" in text and (page := _PAGE_ADDRESS.fullmatch(text)):
         text = page[1]
     for kind, pattern, key in _COMPILED:
         if found := pattern.fullmatch(text):

@@ -41,6 +41,7 @@ _ALLELE_ID = "alleleid"
 _GENE_NAMED_AS_A_COLUMN = "IDS"
 # Not a sample's number such as `#12`, or a spreadsheet's `#N/A` or `#REF!`.
 _COMMENT = re.compile(r"#(?!(\d+|N/A|[A-Z/0]+[!?])$)")
+_SEVERAL_ALTS = re.compile(r"(\w+[-:]\d+[-:][ACGTN]+[-:])([ACGTN]+(?:,[ACGTN]+)+)", re.IGNORECASE)
 _SYMBOL = re.compile(r"[A-Z][A-Z0-9@-]*(orf\d+)?")
 
 
@@ -58,10 +59,13 @@ class _Column(NamedTuple):
     number_prefix: str = ""
 
     def text(self, row: Row) -> str:
-        cells = [row.cells[place] if place < len(row.cells) else "" for place in self.places]
-        if len(cells) > 1:
+        if max(self.places) >= len(row.cells):
+            return ""
+        if len(self.places) > 1:
+            cells = [row.cells[place] for place in self.places]
             return "-".join(cells) if all(cells) else ""
-        return self.number_prefix + cells[0] if cells[0].isdecimal() else cells[0]
+        cell = row.cells[self.places[0]]
+        return self.number_prefix + cell if cell.isdecimal() else cell
 
 
 def read_list(path: Path, column: str | None = None, sheet: str | None = None) -> list[Entry]:
@@ -114,6 +118,10 @@ def _tells(text: str) -> bool:
     )
 
 
+def _starts_with_variant(text: str) -> bool:
+    return any(_tells(entry.text) for entry in _split(0, text)[:1])
+
+
 def _columns(path: Path, header: Row | None, sample: list[Row], chosen: str | None) -> list[_Column]:
     """The columns to take a row's entry from, in order of preference. Empty if every cell is an entry."""
     names = [*map(_name, header.cells)] if header else []
@@ -141,13 +149,13 @@ def _columns(path: Path, header: Row | None, sample: list[Row], chosen: str | No
         kinds = {_is_id(cell) for row in sample for cell in row.cells if cell}
         if len(sample) == 1 or (len(kinds) == 1 and kinds != {"number"}):
             return []
-    found += (column for column in every if column not in found and mostly(column, _tells))
+    found += (column for column in every if column not in found and mostly(column, _starts_with_variant))
     if found:
         return found
     vague = [every[names.index(name)] for name in _VAGUE_COLUMNS if name in names]
     genes = [every[names.index(name)] for name in _GENE_COLUMNS if name in names]
     candidates = [column for column in (vague if header else every) if mostly(column, _is_id)] + genes[:1]
-    if len(candidates) != 1:
+    if len(candidates) != 1 or (not header and mostly(candidates[0], str.isdecimal)):
         place = (
             f"line {header.line}: its columns are {', '.join(map(repr, header.cells))}"
             if header
@@ -168,27 +176,30 @@ def _is_id(text: str) -> str | None:
     return "number" if text.isdecimal() else "symbol" if _SYMBOL.fullmatch(text) else None
 
 
-def _entries(row: Row, columns: list[_Column]) -> Iterator[Entry]:
+def _entries(row: Row, columns: list[_Column]) -> list[Entry]:
     texts = [text for column in columns if (text := column.text(row))]
     for text in texts:
-        entries = list(_split(row.line, text))
-        if all(entry.identifier for entry in entries):
-            return iter(entries)
-    return iter([Entry(row.line, texts[0] if texts else ", ".join(filter(None, row.cells)), None)])
+        if entries := _split(row.line, text):
+            return entries
+    return [Entry(row.line, texts[0] if texts else ", ".join(filter(None, row.cells)), None)]
 
 
 def _every_cell(row: Row) -> Iterator[Entry]:
-    return (entry for cell in row.cells if cell for entry in _split(row.line, cell))
+    for cell in filter(None, row.cells):
+        yield from _split(row.line, cell) or [Entry(row.line, cell, None)]
 
 
-def _split(line: int, text: str) -> Iterator[Entry]:
-    """A cell may have a comment, or several ids."""
+def _split(line: int, text: str) -> list[Entry]:
+    """A cell may have a comment, or several ids. Empty if any part of it is no id."""
     if identifier := parse_identifier(text):
-        return iter([Entry(line, text, identifier)])
-    bare = re.sub(r"\s+#.*", "", text)
+        return [Entry(line, text, identifier)]
+    bare = re.sub(r"\s#.*", "", text)
+    if several := _SEVERAL_ALTS.fullmatch(bare):
+        bare = " ".join(several[1] + alt for alt in several[2].split(","))
     pieces = [bare] if parse_identifier(bare) else [piece for piece in re.split(r"[\s,;|]+", bare) if piece]
     looks = {_is_id(piece) for piece in pieces}
     # In `BRCA1 5382` the number is no Variation ID.
     if not pieces or (len(pieces) > 1 and (None in looks or ("number" in looks and len(looks) > 1))):
-        return iter([Entry(line, text, None)])
-    return (Entry(line, piece, parse_identifier(piece)) for piece in pieces)
+        return []
+    entries = [Entry(line, piece, parse_identifier(piece)) for piece in pieces]
+    return entries if all(entry.identifier for entry in entries) else []

@@ -1,7 +1,7 @@
 """From keys to Variation IDs. The tables are sorted by `id`, so any other key takes a scan of its column.
 
-A release lists some ten HGVS expressions for each variation, too many to scan for one question. The first
-such question sorts their hashes into a file in the cache, and later ones read one row group of that.
+A release lists some ten HGVS expressions for each variation, too many to scan for one question. A sync, or
+else the first such question, sorts their hashes into a file in the cache, of which one row group is read.
 """
 
 from collections.abc import Collection
@@ -28,7 +28,7 @@ def pairs_in(
 
 
 def by_hgvs(database: Database, keys: Collection[str]) -> Pairs:
-    index = _hgvs_index(database) if len(keys) <= FEW else None
+    index = hgvs_index(database) if len(keys) <= FEW else None
     if index is None:
         found = pairs_in(database, database.table("variation"), _HGVS, keys)
     else:
@@ -40,12 +40,14 @@ def by_hgvs(database: Database, keys: Collection[str]) -> Pairs:
     return found
 
 
-def _hgvs_index(database: Database) -> Path | None:
+def hgvs_index(database: Database) -> Path | None:
     source = database.source
     # DuckDB's hash may change with its version.
     path = folder_for(source.location) / f"{source.table_hash('variation')}-hgvs-{duckdb.__version__}.parquet"
     if not path.exists():
         rows = f"SELECT hash({_HGVS}) AS key, variation_id FROM {database.table('variation')} ORDER BY key"
         with suppress(OSError), atomic_output(path) as partial:  # without a writable cache, scan
+            database.sql.execute("SET memory_limit = '512MB'")
             database.sql.execute(f"COPY ({rows}) TO {literal(str(partial))} (FORMAT parquet)")
+            database.sql.execute("RESET memory_limit")
     return path if path.exists() else None
