@@ -41,5 +41,5 @@ def test_scratch_of_a_dead_process_is_swept_and_that_of_a_live_one_is_not(tmp_pa
         subprocess.run([sys.executable, "-c", ABANDON, tmp_path], check=True)
         assert len(list(tmp_path.glob("*/large"))) == 1
         with scratch_folder(tmp_path) as second:
-            assert set(tmp_path.iterdir()) == {tmp_path / "mine", live, second}
+            assert set(tmp_path.glob("*/")) == {tmp_path / "mine", live, second}
     assert list(tmp_path.iterdir()) == [tmp_path / "mine"]

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,7 +14,6 @@ from filelock import FileLock, Timeout
 from clinvar_gkm.errors import ClinvarGkmError
 
 SCRATCH_PREFIX = ".clinvar-gkm-scratch-"
-_OWNER_LOCK = ".owner"
 
 
 def sha256_of(path: Path) -> str:
@@ -28,24 +27,26 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     parent = (parent or Path(tempfile.gettempdir())).absolute()
     parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(parent)
-    folder = parent / f"{SCRATCH_PREFIX}{secrets.token_hex(8)}"
-    folder.mkdir(mode=0o700)
-    try:
-        # The lock gets its name only once it is held, so no sweep takes a new folder for a dead one.
-        with FileLock(folder / ".new"):
-            (folder / ".new").rename(folder / _OWNER_LOCK)
-            yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    # The lock comes before its folder and goes after it, so a kill at any moment leaves one to find.
+    lock = parent / f"{SCRATCH_PREFIX}{secrets.token_hex(8)}.lock"
+    with FileLock(lock):
+        try:
+            lock.with_suffix("").mkdir(mode=0o700)
+            yield lock.with_suffix("")
+        finally:
+            _remove(lock)
 
 
 def _remove_abandoned(parent: Path) -> None:
-    for lock in parent.glob(f"{SCRATCH_PREFIX}*/{_OWNER_LOCK}"):
-        try:
-            with FileLock(lock, blocking=False):
-                shutil.rmtree(lock.parent, ignore_errors=True)
-        except (Timeout, OSError):
-            continue  # in use, or another user's
+    for lock in parent.glob(f"{SCRATCH_PREFIX}*.lock"):
+        # It may be in use, or another user's.
+        with suppress(Timeout, OSError), FileLock(lock, blocking=False):
+            _remove(lock)
+
+
+def _remove(lock: Path) -> None:
+    shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+    lock.unlink(missing_ok=True)
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
