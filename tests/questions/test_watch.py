@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from clinvar_gkm import ClinvarGkmError, Group, show, watch
+from clinvar_gkm import ClinvarGkmError, Group, show, sql, watch
 from fixtures import laboratory as lab
 from fixtures.laboratory import DAYS
 from fixtures.vcfs import vcf_text
@@ -31,7 +31,7 @@ WEEKS = {
         (Group.RECLASSIFIED, lab.SOMATIC),
     ],
     3: [(Group.OUT_OF_PATHOGENIC, lab.WOBBLING), (Group.SUBMISSION, lab.OVERRULED)],
-    4: [(Group.REMOVED, lab.MERGED)],
+    4: [(Group.SUBMISSION, lab.SURVIVOR), (Group.REMOVED, lab.MERGED)],
     5: [(Group.INTO_PATHOGENIC, lab.HAPLOTYPE), (Group.OUT_OF_PATHOGENIC, lab.DELETION)],
 }
 
@@ -53,9 +53,10 @@ def test_week_has_its_changes_in_order_and_no_others_whenever_it_is_asked(week, 
     assert watch(EVERYTHING, synced, until=DAYS[week]) == digest
 
 
-def test_version_bumps_and_renamed_statuses_are_no_news(synced):
-    digest = watch([lab.REWORDED], synced, since=DAYS[0])
-    assert (digest.entries_matched, digest.changes) == (1, [])
+def test_version_bumps_renamed_statuses_and_renumbered_rcvs_are_no_news(synced):
+    digest = watch([lab.REWORDED, lab.RENUMBERED], synced, since=DAYS[0])
+    assert (digest.entries_matched, digest.changes) == (2, [])
+    assert len(sql(f"FROM reclassifications WHERE variation_id = {lab.RENUMBERED}", synced)) == 2
 
 
 def test_condition_and_submission_are_named_with_the_aggregate_beside_them(weekly_stores):
@@ -160,8 +161,6 @@ def test_bad_output_is_refused_and_the_list_is_kept(name, cause, listed, synced,
 
 
 def test_real_digest_has_each_variation_that_came_or_went(real_store):
-    from clinvar_gkm import sql
-
     rows = sql("SELECT DISTINCT variation_id FROM reclassifications", real_store).column(0).to_pylist()
     digest = watch(rows, real_store)
     assert digest.unmatched == []
