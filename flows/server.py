@@ -63,15 +63,19 @@ def prefect_server(*, serving: bool = False, port: int = 0) -> Iterator[str]:
     if not serving:
         # The whole log still goes to the server.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        # Otherwise each batch of logs and events that a stopped server misses is a line of its own.
+        os.environ.setdefault("PREFECT_INTERNAL_LOGGING_LEVEL", "CRITICAL")
+        logging.raiseExceptions = False
     from prefect.settings import get_current_settings
 
     settings = get_current_settings()
     with nullcontext() if serving else _showing_warnings():
         if settings.api.url:
             _check_reachable(settings.api.url)
-            yield settings.api.url
+            with _naming_an_outage(settings.api.url):
+                yield settings.api.url
         else:
-            with _embedded(settings.home, serving, port) as url:
+            with _embedded(settings.home, serving, port) as url, _naming_an_outage(url):
                 yield url
 
 
@@ -98,13 +102,28 @@ def _check_reachable(url: str) -> None:
         with get_client(sync_client=True) as client:
             client.hello()
     except httpx.HTTPError as error:
-        cause = (
-            f"it answers {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else error
-        )
         raise ClinvarGkmError(
-            f"The Prefect server at {httpx.URL(url).copy_with(userinfo=b'')} cannot be used: {cause}. "
+            f"{_unusable(url, error)} "
             "Start it, check PREFECT_API_KEY, or set PREFECT_API_URL to nothing to use the embedded server."
         ) from None
+
+
+@contextmanager
+def _naming_an_outage(url: str) -> Iterator[None]:
+    """The library turns its own HTTP errors into messages, so one that arrives here is Prefect's."""
+    try:
+        yield
+    except httpx.HTTPError as error:
+        raise ClinvarGkmError(
+            f"{_unusable(url, error)} Run this again once it is back: "
+            "finished work is kept, and events that are owed are sent then."
+        ) from None
+
+
+def _unusable(url: str, error: httpx.HTTPError) -> str:
+    cause = f"it answers {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else error
+    address = httpx.URL(url).copy_with(userinfo=b"")
+    return f"The Prefect server at {address} cannot be used: {str(cause).rstrip('.') or 'it timed out'}."
 
 
 @contextmanager
