@@ -27,8 +27,8 @@ def test_only_new_and_changed_files_are_read(s3_bucket, downloads):
     assert (index["format_version"], index["sample_sets"]) == (1, [["A"]])
     assert (file["version"], file["dimensions"]["assembly"]) == (store.stat("a.vcf").version, "GRCh38")
     assert file["dimensions"]["contigs"] == {
-        "1": {"name": "chr1", "first": 5, "last": 6, "end": 8, "rows": 2},
-        "X": {"name": "chrX", "first": 70, "last": 70, "end": 70, "rows": 1},
+        "1": {"name": "chr1", "first": 5, "last": 6, "end": 8, "rows": 2, "longest": 3},
+        "X": {"name": "chrX", "first": 70, "last": 70, "end": 70, "rows": 1, "longest": 0},
     }
 
 

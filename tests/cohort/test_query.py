@@ -223,6 +223,15 @@ def test_files_that_declare_a_field_differently_keep_their_values(indexed, ask, 
         assert set(carriers_in(answer.carriers, "filter")) == {("LowQual",)}
 
 
+def test_a_row_that_reaches_into_a_region_from_far_away_is_kept(indexed, ask, bcftools, monkeypatch):
+    monkeypatch.setattr("clinvar_gkm.cohort.regions.PIECE_BYTES", 40)
+    rows = ["2 1 A <DEL> 0/1", *(f"{chrom} {pos} A G 0/1" for chrom in "21" for pos in range(10, 900, 10))]
+    meta = ['##INFO=<ID=END,Number=1,Type=Integer,Description="End">']
+    text = vcf_text(rows, samples="A", meta=meta).replace("\t.\tGT", "\tEND=500\tGT", 1)
+    answer = ask(indexed({"a.vcf": text}), regions=["2:500", "1:1-10", "1:881-"])
+    assert calls(bcftools, answer, "%CHROM:%POS") == ["1:10", "1:890", "2:1", "2:500"]
+
+
 def test_sample_names_are_data(indexed, ask, bcftools):
     names = ["^A", "-s", "a b", "x,y", "$(id);'\"", "=1+1", "Zoë", "007", "#1", "*", "-"]
     text = vcf_text([FIRST + " 0/1" * (len(names) + 1)], samples=[*names, "A"])
@@ -263,7 +272,13 @@ def test_temporary_files_are_private_and_go_on_failure(
     cohort, seen = indexed({"a.vcf": vcf_text(EVERY_SITE, samples="A")}, s3_bucket), {}
 
     def fail(*_):
-        seen.update({path: stat.S_IMODE(path.stat().st_mode) for path in temporary.iterdir()})
+        seen.update(
+            {
+                path: stat.S_IMODE(path.stat().st_mode)
+                for path in temporary.iterdir()
+                if path.suffix != ".lock"
+            }
+        )
         assert list(temporary.rglob("*.bcf"))
         raise OSError("No space left on device")
 

@@ -149,6 +149,16 @@ def test_bad_input_is_named_and_leaves_no_output(annotated, tmp_path, content, o
     assert [path.name for path in tmp_path.iterdir()] == ["in.vcf"]
 
 
+def test_compressed_output_of_many_blocks_is_one_that_bcftools_can_seek_in(
+    annotated, store, bcftools, tmp_path
+):
+    plain = annotated(vcf_text([f"1 {pos} C T" for pos in range(990_000, 1_010_000)]))
+    annotate(tmp_path / "in.vcf", output := tmp_path / "out.vcf.gz", store)
+    assert gzip.decompress(output.read_bytes()) == plain
+    bcftools("index", output)
+    assert bcftools("query", "-r", "1:1000101", "-f", "%CLINVAR_ID", output).strip() == "90000001"
+
+
 def test_a_bgzip_file_cut_between_blocks_is_refused(annotated, store, tmp_path):
     annotated(vcf_text(ROWS))
     annotate(tmp_path / "in.vcf", tmp_path / "whole.vcf.gz", store)

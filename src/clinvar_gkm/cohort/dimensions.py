@@ -51,6 +51,8 @@ class Span(BaseModel):
     last: int
     end: int
     rows: int
+    # The most bases that a row covers after its POS.
+    longest: int = 0
 
 
 class Dimensions(BaseModel):
@@ -83,9 +85,7 @@ def contigs_of(rows: Rows) -> tuple[list[str], Numbers]:
 
 def ends_of(rows: Rows) -> Numbers:
     """Each row's last base: that of REF, or INFO/END."""
-    ends: Numbers = rows.pos + lengths(rows.column(REF)) - 1
-    if b"END=" not in rows.data:
-        return ends
+    ends = rows.pos + lengths(rows.column(REF)) - 1
     stated = pc.struct_field(pc.extract_regex(rows.column(INFO), r"(?:^|;)END=(?P<end>\d{1,18})"), "end")
     return np.maximum(ends, numbers(stated.view(pa.string()).cast(pa.int64()).fill_null(0)))
 
@@ -205,5 +205,6 @@ def _spans(vcf: Vcf, assembly: str, copy: Callable[[memoryview], object]) -> dic
                     "in order of contig and position. Sort them with bcftools sort."
                 )
             span.last, span.end = int(pos[-1]), max(span.end, int(ends[start:stop].max()))
+            span.longest = max(span.longest, int((ends[start:stop] - pos).max()))
             span.rows, current = span.rows + len(pos), name
     return spans

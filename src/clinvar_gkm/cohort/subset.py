@@ -18,18 +18,17 @@ from clinvar_gkm.cohort.dimensions import (
     ANY_TEXT,
     OLD_MITOCHONDRION,
     contigs_of,
-    ends_of,
     fetched,
     header_text,
     opened,
 )
 from clinvar_gkm.cohort.plan import Input, Plan
-from clinvar_gkm.cohort.query import LAST_POSITION
+from clinvar_gkm.cohort.regions import RegionFilter
 from clinvar_gkm.store import Store
 from clinvar_gkm.vcf.assemblies import CHROMOSOMES, MITOCHONDRION, sequences_of
 from clinvar_gkm.vcf.matching import Matcher
-from clinvar_gkm.vcf.reader import FIXED_COLUMNS, POS, Header, Rows, joined
-from clinvar_gkm.vcf.sites import Intervals, Numbers, numbers
+from clinvar_gkm.vcf.reader import FIXED_COLUMNS, POS, Chunk, Header, Rows, joined
+from clinvar_gkm.vcf.sites import Numbers, numbers
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,8 @@ class Subsetter:
         counts: Counter[str] = Counter()
         text = stem.with_suffix(".vcf.gz")
         keys = {span.name: key for key, span in each.dimensions.contigs.items()}
+        regions = self.plan.regions
+        rows_in = RegionFilter(regions, each.dimensions.contigs).rows if regions else Chunk.rows
         with (
             fetched(self.store, each.file, self.scratch) as path,
             opened(path, each.file.path, self.bcftools, self.scratch) as vcf,
@@ -71,7 +72,8 @@ class Subsetter:
             for chunk in vcf.chunks:
                 if self.stopped.is_set():
                     raise CancelledError
-                rows = self._in_regions(chunk.rows(), keys)
+                if (rows := rows_in(chunk)) is None:
+                    continue
                 alleles = rows.alleles()
                 outcome = self.matcher.match(alleles, vcf.header.contigs)
                 counts += outcome.counts()
@@ -110,23 +112,6 @@ class Subsetter:
             about = "Genotype" if name == "FORMAT/GT" else "The inputs have no common declaration"
             added.append(f'##{kind}=<ID={tag},{shape}Description="{about}">')
         return header_text(header, added)
-
-    @cached_property
-    def _regions(self) -> Intervals:
-        codes = {key: code for code, key in enumerate(self.names)}
-        asked = [each for each in self.plan.regions or () if each.contig in codes]
-        contig = numbers([codes[each.contig] for each in asked]) << 32
-        first, last = numbers([each.first for each in asked]), numbers([each.last for each in asked])
-        return Intervals(np.arange(len(asked)), contig | first, contig | last)
-
-    def _in_regions(self, rows: Rows, keys: dict[str, str]) -> Rows:
-        """As `bcftools view --regions`: the rows that cover any base of a region."""
-        if self.plan.regions is None:
-            return rows
-        (names, place), order = contigs_of(rows), list(self.names)
-        contig = numbers([order.index(keys[name]) for name in names])[place] << 32
-        first, last = (np.minimum(each, LAST_POSITION) for each in (rows.pos, ends_of(rows)))
-        return rows.take(np.unique(self._regions.overlapping(contig | first, contig | last)[0]))
 
     def _renamed(self, rows: Rows, keys: dict[str, str]) -> pa.Array:
         names, place = contigs_of(rows)

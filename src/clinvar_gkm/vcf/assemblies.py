@@ -55,7 +55,7 @@ def assembly_in_words(text: str) -> str | None:
     """The assembly that a reference's name or address mentions, if it mentions no other."""
     named = [
         assembly
-        for assembly, spellings in {**_SPELLINGS, None: _OTHER_ASSEMBLIES}.items()
+        for assembly, spellings in (*_SPELLINGS.items(), (None, _OTHER_ASSEMBLIES))
         if re.search(rf"({spellings})(?!\d)", text.lower())
     ]
     return named[0] if len(named) == 1 else None

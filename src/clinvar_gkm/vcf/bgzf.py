@@ -11,7 +11,7 @@ END = _START + bytes.fromhex("1b0003000000000000000000")
 
 def blocks(data: bytes | memoryview) -> bytes:
     """Any number of these, then END, make a file."""
-    parts = []
+    parts: list[bytes] = []
     for start in range(0, len(data), _BLOCK_BYTES):
         text = data[start : start + _BLOCK_BYTES]
         body = isal_zlib.compress(text, 2, wbits=-15) + struct.pack("<II", isal_zlib.crc32(text), len(text))

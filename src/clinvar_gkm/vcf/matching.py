@@ -60,6 +60,7 @@ class Matcher:
         self._sites = sites = sites_of(rows, assembly)
         self._row = numbers(sites["row"])
         width, shifts = lengths(sites["ref"]), numbers(sites["shifts"])
+        self._start, self._width, self._aligned = numbers(sites["start"]), width, _left_aligned(sites)
         low, high = _spans(sites)
         low -= self._leftward(sites, shifts < 0)
         high += np.maximum(shifts, 0)
@@ -90,7 +91,7 @@ class Matcher:
         table = pa.record_batch({"chromosome": chromosome, "start": start, "ref": ref, "alt": alt})
         table = table.take(usable)
         allele, site = self._pairs(table)
-        verdict = self._judge(table.take(allele), allele, site)
+        verdict = self._judge(table, allele, site)
         allele = usable[allele]
         np.minimum.at(status, allele, verdict)
         kept = (verdict == status[allele]) & (verdict < CODES[statuses.REF_DIFFERS])
@@ -157,20 +158,28 @@ class Matcher:
         return allele, site
 
     def _judge(self, alleles: pa.RecordBatch, allele: Numbers, site: Numbers) -> Numbers:
-        sites = self._sites.take(site)
-        start, ref, alt = (mask(pc.equal(alleles[name], sites[name])) for name in ("start", "ref", "alt"))
-        verdict = np.where(start & ref & alt, CODES[statuses.SAME], NO_STATUS)
-        width, site_width = lengths(alleles["ref"]), lengths(sites["ref"])
+        """A status for each pair. Bases are copied for few of them, because a deletion can be very long."""
+        start, width = numbers(alleles["start"])[allele], lengths(alleles["ref"])[allele]
+        verdict = np.full(len(site), NO_STATUS)
+        settled = (start == self._start[site]) & (width == self._width[site])
+        ref, alt = (
+            mask(pc.equal(alleles[name].take(allele[settled]), self._sites[name].take(site[settled])))
+            for name in ("ref", "alt")
+        )
         # With one position and one REF, another ALT is another sequence.
-        settled = start & (width == site_width)
-        verdict[settled & ~ref] = CODES[statuses.REF_DIFFERS]
-        # Left-aligned spellings of one indel end at one base. An allele that is matched needs no other news.
-        apart = numbers(alleles["start"]) + width != numbers(sites["start"]) + site_width
-        matched = np.isin(allele, allele[start & ref & alt], kind="table")
-        doubted = np.flatnonzero(~settled & apart & matched)
-        settled[doubted] = _left_aligned(alleles.take(doubted)) & _left_aligned(sites.take(doubted))
+        verdict[settled] = np.select(
+            [~ref, alt], [CODES[statuses.REF_DIFFERS], CODES[statuses.SAME]], NO_STATUS
+        )
+        # Left-aligned spellings of one indel end at one base. Only REF could still differ, and that is not
+        # reported of an allele that has a match.
+        apart = self._aligned[site] & (start + width != self._start[site] + self._width[site])
+        apart &= np.isin(allele, allele[verdict == CODES[statuses.SAME]], kind="table")
+        if apart.any():
+            settled |= apart & _left_aligned(alleles)[allele]
         rest = np.flatnonzero(~settled)
-        alleles, sites = alleles.take(rest), sites.take(rest)
+        if not len(rest):
+            return verdict
+        alleles, sites = alleles.take(allele[rest]), self._sites.take(site[rest])
         ours, theirs = spellings(alleles), spellings(sites)
         sources = [self._bases(chromosome) for chromosome in range(len(CHROMOSOMES))]
         bases = (sources[chromosome] for chromosome in sites["chromosome"].to_pylist())

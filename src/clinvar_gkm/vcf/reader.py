@@ -19,7 +19,8 @@ from clinvar_gkm.vcf.assemblies import assembly_by_length, assembly_in_words, as
 from clinvar_gkm.vcf.equivalence import LONGEST_MNV
 from clinvar_gkm.vcf.sites import Mask, Numbers, lengths, mask, numbers
 
-CHUNK_BYTES = 2 << 20
+# A file of many samples is read in four times as much, so that a chunk still has many rows.
+CHUNK_BYTES = 1 << 20
 LONGEST_LINE = 256 << 20
 FIXED_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
 CHROM, POS, _, REF, ALT, _, FILTER, INFO = range(len(FIXED_COLUMNS))
@@ -218,8 +219,8 @@ def _read_header(file: BinaryIO, source: str) -> tuple[Header, int]:
 
 
 def _chunks(file: BinaryIO, header: Header, line: int) -> Iterator[Chunk]:
-    held = b""
-    while block := file.read(max(CHUNK_BYTES, len(held))):
+    held, size = b"", CHUNK_BYTES * (4 if len(header.samples) > 8 else 1)
+    while block := file.read(max(size, len(held))):
         held += block
         cut = _cut(held)
         if len(held) - held.rfind(b"\n") > LONGEST_LINE:
@@ -237,7 +238,7 @@ def _cut(data: bytes) -> int:
     later = None
     for _ in range(_MOST_NEIGHBOURS):
         if start == 0:
-            return last if len(data) > 4 * CHUNK_BYTES else 0
+            return last if len(data) > 16 * CHUNK_BYTES else 0
         end, start = start, data.rfind(b"\n", 0, start - 1) + 1
         found = re.match(rb"[^\t]*\t(\d{1,18})\t", data[start : start + 256])
         position = int(found[1]) if found else -LONGEST_MNV
