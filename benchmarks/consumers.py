@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from benchmarks.measuring import PRODUCT, run, show, show_heading
@@ -22,6 +23,8 @@ from clinvar_gkm.store.index import Release
 
 _ENTRIES = 100_000
 _REPEATS = 3
+# The genes that are nearest to these numbers of variations are asked for.
+_GENE_SIZES = {"usual": 1000, "large": 15_000}
 _COORDINATES = "concat_ws('-', grch38_chrom, grch38_pos, grch38_ref, grch38_alt)"
 # For each kind of id, a query with one for each variation.
 _IDS = {
@@ -67,8 +70,9 @@ class Bench:
         return clinvar_gkm.sql(query, self.folder).column(0).to_pylist()
 
     def ids(self, kind: str, count: int) -> list[str]:
-        query = f"FROM ({_IDS[kind]}) AS ids(text) WHERE text IS NOT NULL ORDER BY hash(text) LIMIT {count}"
-        return self.column(query)
+        rows = f"FROM ({_IDS[kind]}) AS ids(text) WHERE text IS NOT NULL"
+        # Synthetic clones share their rsIDs and transcripts' HGVS, so the rarest come first.
+        return self.column(f"SELECT text {rows} GROUP BY 1 ORDER BY count(*), hash(text) LIMIT {count}")
 
     def command(self, name: str, *arguments: object, remark: Callable[[], str] = str) -> None:
         show(name, run(*PRODUCT, *arguments, watching=self.work), remark())
@@ -77,7 +81,11 @@ class Bench:
         self.command(name, *arguments, "--from", self.folder, remark=remark)
 
     def chosen_genes(self) -> list[tuple[str, str, str]]:
-        chosen = {"median": self.genes[len(self.genes) // 2], "largest": self.genes[-1]}
+        """Synthetic releases have few symbols, so their largest can be far larger than any in ClinVar."""
+        chosen = {
+            name: min(self.genes, key=lambda gene: abs(gene["size"] - size))
+            for name, size in _GENE_SIZES.items()
+        }
         return [(name, each["gene"], f"{each['size']:,} variations") for name, each in chosen.items()]
 
 
@@ -85,11 +93,11 @@ def _show(bench: Bench) -> None:
     """The slowest of several ids. The command fails if one is not found."""
     for kind in _IDS:
         asked = [(*PRODUCT, "show", text, "--from", bench.folder) for text in bench.ids(kind, _REPEATS)]
-        first, *rest = (run(*each, watching=bench.work / "cache") for each in asked)
-        slowest = max([first, *rest], key=lambda figures: figures.seconds)
+        runs = (run(*each, watching=bench.work / "cache") for each in asked)
+        slowest = max(runs, key=lambda figures: figures.seconds)
         show(f"show {kind}", slowest, f"target 1 s; slowest of {len(asked)}")
     for name, gene, size in bench.chosen_genes():
-        bench.question(f"show the {name} gene", "show", gene, remark=partial(str, size))
+        bench.question(f"show a {name} gene", "show", gene, remark=partial(str, size))
 
 
 def _watch(bench: Bench) -> None:
@@ -102,8 +110,9 @@ def _watch(bench: Bench) -> None:
         return f"target 5 s; {found['entries']:,} entries, {len(found['changes']):,} changes"
 
     lists = {kind: bench.ids(kind, _ENTRIES) for kind in _IDS}
-    lists["every kind"] = [text for ids in lists.values() for text in ids[: _ENTRIES // len(lists)]]
-    for kind in ("Variation ID", "rsID", "HGVS", "coordinates", "every kind"):
+    in_turn = chain.from_iterable(zip_longest(*lists.values()))
+    lists["every kind"] = list(islice(filter(None, in_turn), _ENTRIES))
+    for kind in ("Variation ID", "SPDI", "HGVS", "coordinates", "every kind"):
         listed.write_text("\n".join(lists[kind]), encoding="utf-8")
         bench.question(f"watch {kind}", "watch", listed, "--assembly", "GRCh38", "-o", digest, remark=checked)
 
@@ -111,7 +120,7 @@ def _watch(bench: Bench) -> None:
 def _extract(bench: Bench) -> None:
     for name, gene, size in bench.chosen_genes():
         arguments = "extract", "--gene", gene, "-o", bench.work / "gene.json.gz"
-        bench.question(f"extract the {name} gene", *arguments, remark=partial(str, f"target 10 s; {size}"))
+        bench.question(f"extract a {name} gene", *arguments, remark=partial(str, f"target 10 s; {size}"))
 
 
 def _week(bench: Bench) -> None:

@@ -156,14 +156,14 @@ def _columns(path: Path, header: Row | None, sample: list[Row], chosen: str | No
     genes = [every[names.index(name)] for name in _GENE_COLUMNS if name in names]
     candidates = [column for column in (vague if header else every) if mostly(column, _is_id)] + genes[:1]
     if len(candidates) != 1 or (not header and mostly(candidates[0], str.isdecimal)):
-        place = (
+        columns = (
             f"line {header.line}: its columns are {', '.join(map(repr, header.cells))}"
             if header
             else "it has no header"
         )
         warning = " An AlleleID is not a Variation ID." * (_ALLELE_ID in names)
         raise ClinvarGkmError(
-            f"{path}: which column to read is not clear ({place}). "
+            f"{path}: which column to read is not clear ({columns}). "
             f"Give --column with a name or number.{warning}"
         )
     return genes or candidates

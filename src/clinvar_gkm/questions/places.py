@@ -110,5 +110,5 @@ def _allele_of(identifier: Identifier) -> tuple[str | None, Allele | None]:
     sequence = chromosomes().get(found[1]) if found else None
     if not (found and sequence and sequence.chromosome):
         return None, None
-    position = int(found[2]) + (identifier.kind == Kind.SPDI)  # SPDI counts from 0
-    return sequence.assembly, Allele(sequence.chromosome, position, found[3], found[4])
+    start = int(found[2]) + (identifier.kind == Kind.SPDI)  # SPDI counts from 0
+    return sequence.assembly, Allele(sequence.chromosome, start, found[3], found[4])

@@ -170,7 +170,9 @@ def _variations(database: Database, ids: Collection[int], details: bool) -> list
             Variation(
                 number,
                 f"VCV{number:09}",
-                *(row[name] for name in ("name", "variation_type", "genes", "rsids", "vrs_id", "spdi")),
+                **{
+                    name: row[name] for name in ("name", "variation_type", "genes", "rsids", "vrs_id", "spdi")
+                },
                 placements=[Placement(**each) for each in row["placements"]],
                 classifications=says,
                 members=row["member_variation_ids"],

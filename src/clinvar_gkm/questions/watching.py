@@ -162,8 +162,8 @@ def _level(change: NetChange) -> str:
 def _worth_telling(changes: list[NetChange], pathogenic_now: bool) -> Iterator[tuple[NetChange, Group]]:
     """One variation's changes, less those that only repeat what the change to its aggregate says."""
     wholes = {change.kind: change for change in changes if _level(change) == "variation"}
-    for whole in wholes.values():
-        yield whole, _crossing(whole) or _GROUPS[whole.change]
+    for change in wholes.values():
+        yield change, _crossing(change) or _GROUPS[change.change]
     conditions = [change for change in changes if _level(change) == "condition"]
     for change in conditions:
         whole = wholes.get(change.kind)
