@@ -74,7 +74,7 @@ def test_a_deployments_run_reaches_the_laboratory_only_through_approval(
     ncbi.release(TWO, maintainer.xml(TWO, "Pathogenic"), rcv_xml({100: [1]}, TWO).encode())
 
     worker = [*PREFECT, "worker", "start", "--pool", "clinvar-gkm", "--install-policy", "never"]
-    brisk = {"PREFECT_WORKER_QUERY_SECONDS": "0.5", "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO"}
+    brisk = {"PREFECT_WORKER_QUERY_SECONDS": "1", "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO"}
     log = tmp_path / "server.log"
     with running(worker, f"{api}/health", tmp_path, brisk):
         start_run(api, weekly)

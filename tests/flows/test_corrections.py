@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -15,12 +16,21 @@ ONE, TWO = "2026-01-04", "2026-01-11"
 OLD, NEW = "v1/1.2", "v1/1.2-r2"
 
 
+@pytest.fixture(scope="module")
+def made_once(tmp_path_factory):
+    return tmp_path_factory.mktemp("corrections") / "published"
+
+
 @pytest.fixture
-def published(maintainer):
+def published(maintainer, made_once):
     """Two weeks from local files, which are then deleted. Gives their snapshots' ids."""
-    for xml in (maintainer.xml(ONE, "Benign"), maintainer.xml(TWO, "Pathogenic", "Benign")):
-        maintainer("release", xml, "--yes")
-        xml.unlink()
+    if made_once.exists():
+        shutil.copytree(made_once, maintainer.folder, dirs_exist_ok=True)
+    else:
+        for xml in (maintainer.xml(ONE, "Benign"), maintainer.xml(TWO, "Pathogenic", "Benign")):
+            maintainer("release", xml, "--yes")
+            xml.unlink()
+        shutil.copytree(maintainer.folder, made_once)
     return [manifest_of(open_store(maintainer.store), each).snapshot for each in maintainer.index().releases]
 
 
@@ -54,17 +64,18 @@ def test_a_reissued_release_is_backfilled_and_its_old_line_withdrawn(maintainer,
     withdrawal = "withdraw", OLD, "--reason", "NCBI took out personal information"
     assert "Replace it first" in maintainer.refused(*withdrawal, "--yes")
 
+    told = maintainer.events("delta-published")
     printed = maintainer("backfill", "--xml", reissued, status=1)
     assert f"{ONE}  content changes" in printed and f"{TWO}  same content" in printed
     assert maintainer.files().items() >= before.items() and maintainer.index().line == OLD
-    assert len(maintainer.events("delta-published")) == 2
+    assert maintainer.events("delta-published") == told
 
     assert "Rebuilding 0 of 2" in maintainer("backfill", "--xml", reissued, typed="y")
     assert (maintainer.index().line, maintainer.index(OLD).status) == (NEW, "frozen")
     first = maintainer.store / maintainer.index().releases[0].full.path
     assert b"Likely benign" in gzip.decompress(first.read_bytes())
     events = maintainer.events("delta-published")
-    assert [(each["line"], each["release"]) for each in events[2:]] == [(NEW, TWO)]
+    assert [(each["line"], each["release"]) for each in events[len(told) :]] == [(NEW, TWO)]
 
     assert "Nothing was removed" in maintainer(*withdrawal, status=1, typed="n")
     assert maintainer.published(OLD) == [ONE, TWO]

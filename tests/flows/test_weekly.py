@@ -26,7 +26,7 @@ def empty_weekly_folders(ncbi):
         file.unlink()
 
 
-def test_missed_weeks_are_caught_up_in_order_and_a_gap_is_recorded(maintainer, ncbi, offer):
+def test_missed_weeks_are_caught_up_in_order_and_a_gap_is_recorded(maintainer, ncbi, offer, snapshots):
     offer("2026-01-04", "Benign")
     offer("2026-01-11", "Likely benign")
     maintainer("release", "--yes")
@@ -37,10 +37,18 @@ def test_missed_weeks_are_caught_up_in_order_and_a_gap_is_recorded(maintainer, n
     assert [path for path, _ in ncbi.requests] == [f"{XML}/weekly_release/"]
 
     empty_weekly_folders(ncbi)
-    assert "is up to date" in maintainer("release", "--yes")
     offer("2026-02-01", "Pathogenic")
     offer("2026-02-08", "Pathogenic", "Benign")
-    assert "no longer offers 2 week(s)" in maintainer("release", "--yes")
+    printed = maintainer("release")
+    assert "no longer offers 2 week(s)" in printed and "1 later week(s) are in snapshots" in printed
+    waiting, kept = maintainer.staged(), snapshots.all()
+
+    # While approval is awaited, the gene table changes and NCBI removes both weeks.
+    ncbi.gene_info(f"{GENE_INFO}9606\t675\tBRCA2\n".encode())
+    assert "build, kept from an earlier run" in maintainer("release")
+    assert (maintainer.staged(), snapshots.all()) == (waiting, kept)
+    empty_weekly_folders(ncbi)
+    maintainer("release", "--yes")
     events = maintainer.events("delta-published")
     assert [(each["release"], each["baseline_release"], each["missed_releases"]) for each in events] == [
         ("2026-01-11", None, []),
@@ -48,6 +56,10 @@ def test_missed_weeks_are_caught_up_in_order_and_a_gap_is_recorded(maintainer, n
         ("2026-02-08", "2026-02-01", []),
     ]
     assert maintainer.index().releases[1].missed_releases == [date(2026, 1, 18), date(2026, 1, 25)]
+
+    # The publish deployment removes only the folder that it publishes.
+    waiting[0].mkdir()
+    assert "is up to date" in maintainer("release") and maintainer.staged() == []
 
     shutil.rmtree(ncbi.root)
     shutil.rmtree(maintainer.folder / "xml")
@@ -58,27 +70,6 @@ def test_missed_weeks_are_caught_up_in_order_and_a_gap_is_recorded(maintainer, n
     for file in (release.full, release.delta, release.delta_manifest, release.manifest):
         again = maintainer.folder / "again" / file.path.removeprefix("v1/1.2/")
         assert again.read_bytes() == (maintainer.store / file.path).read_bytes()
-
-
-def test_a_week_that_ncbi_removes_while_approval_is_awaited_is_not_lost(maintainer, ncbi, offer, snapshots):
-    offer("2026-01-11", "Benign")
-    maintainer("release", "--yes")
-    offer("2026-01-18", "Likely benign")
-    offer("2026-01-25", "Pathogenic")
-    assert "1 later week(s) are in snapshots" in maintainer("release")
-    waiting, kept = maintainer.staged(), snapshots.all()
-
-    ncbi.gene_info(f"{GENE_INFO}9606\t675\tBRCA2\n".encode())
-    assert "build, kept from an earlier run" in maintainer("release")
-    assert (maintainer.staged(), snapshots.all()) == (waiting, kept)
-
-    empty_weekly_folders(ncbi)
-    maintainer("release", "--yes")
-    assert maintainer.published() == ["2026-01-11", "2026-01-18", "2026-01-25"]
-
-    # The publish deployment removes only the folder that it publishes.
-    waiting[0].mkdir()
-    assert "is up to date" in maintainer("release") and maintainer.staged() == []
 
 
 def test_an_empty_folder_or_a_damaged_download_is_announced_as_a_failure(maintainer, ncbi, offer, no_waits):
