@@ -149,9 +149,10 @@ def _process(home: Path, serving: bool, port: int) -> Iterator[str]:
         with _listening(port) as listener:
             url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
             module, kind = f"{__package__}.embedded", "full" if serving else "brief"
+            of_kind = {"PREFECT_API_URL": url} if serving else _BRIEF
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(listener.fileno()), kind],
-                env=os.environ | _NO_TELEMETRY | _BRISK | ({"PREFECT_API_URL": url} if serving else _BRIEF),
+                env={**os.environ, **_NO_TELEMETRY, **_BRISK, **of_kind},
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

@@ -49,8 +49,6 @@ def test_serve_runs_the_maintainers_deployments_alone_and_stops_with_its_server(
     command = [sys.executable, "-m", "clinvar_gkm", "serve", "--to", "demo/store", "--port", port]
     env = {
         "PREFECT_HOME": str(demo[0] / "prefect"),
-        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
-        "PREFECT_SERVER_UI_ENABLED": "false",
         "PREFECT_RUNNER_POLL_FREQUENCY": "1",
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "INFO",
         "CLINVAR_GKM_STAGING": "staging",
