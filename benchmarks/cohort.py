@@ -34,7 +34,8 @@ SCRIPT = r"""
             part=work/$name-$(basename "$file").bcf
             bcftools view -S "$name.txt" "$@" -Ob1 -o "$part" "$file"; bcftools index "$part"
         done
-        bcftools concat -a -Ob1 -o "work/$name.bcf" work/"$name"-*.bcf; bcftools index "work/$name.bcf"
+        bcftools concat -a -Ob1 -o "work/$name.bcf" work/"$name"-*.bcf 2>/dev/null
+        bcftools index "work/$name.bcf"
     done
     bcftools merge -m none -Ob1 -o work/merged.bcf work/group?.bcf; bcftools index work/merged.bcf
     bcftools annotate -a clinvar.vcf.gz -c "$columns" -Oz -o theirs.vcf.gz work/merged.bcf

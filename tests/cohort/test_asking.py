@@ -106,6 +106,12 @@ def test_a_doubtful_filter_or_cell_is_refused(saved, content, condition, message
         chosen(saved(content), condition)
 
 
+def test_a_value_that_only_looks_the_same_is_matched_or_mentioned(saved):
+    table = saved("sample,area\nB,I\u0302le\nC,Île.\n")
+    samples, notes = select_samples(Query(sample_table=table, filters=["area=Île"]), ["B", "C"])
+    assert (samples, notes) == (["B"], ["'area=Île' takes 'île.' in file for another value."])
+
+
 def test_no_sample_is_left_out_unannounced(saved):
     query = Query(sample_table=saved(TABLE.replace("007", "7")), filters=["age>40", "area=North,Wset"])
     samples, notes = select_samples(query, SAMPLES)

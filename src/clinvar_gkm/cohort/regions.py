@@ -10,7 +10,7 @@ from clinvar_gkm.vcf.reader import Chunk, Rows
 from clinvar_gkm.vcf.sites import Intervals, numbers
 
 PIECE_BYTES = 32 << 10
-_ROW_START = re.compile(rb"\n([^\t\n]+)\t(\d+)\t")
+_ROW_START = re.compile(rb"^([^\t\n]+)\t(\d+)\t", re.MULTILINE)
 _AFTER_ALL = 1 << 62
 
 
@@ -38,9 +38,9 @@ class RegionFilter:
 
     def _nearby(self, data: bytes) -> bytes:
         """Leaves out, unparsed, each piece of text in which no such row can start."""
-        data, cuts, places = b"\n" + data, list[int](), list[int]()
+        cuts, places = list[int](), list[int]()
         while found := _ROW_START.search(data, cuts[-1] + PIECE_BYTES if cuts else 0):
-            cuts.append(found.start() + 1)
+            cuts.append(found.start())
             places.append(self._origins[found[1].decode()] | min(int(found[2]), LAST_POSITION))
         cuts.append(len(data))
         bounds = numbers([*places, _AFTER_ALL])

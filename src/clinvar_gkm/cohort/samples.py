@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
@@ -75,7 +76,7 @@ def _value(text: str) -> Decimal | date | str:
         return Decimal(text)
     with suppress(ValueError):
         return date.fromisoformat(re.sub(r"[T ]00:00(:00)?$", "", text))
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def listed_samples(path: Path) -> list[str]:
@@ -164,4 +165,16 @@ def _results(condition: Condition, table: Table, rows: list[Row], path: Path, no
     unseen = [text for text in condition.values[:-1] if _value(text) not in present]
     if unseen and _value(condition.values[-1]) not in present:
         notes.append(f"No row of {path.name} has {condition.column} {' or '.join(map(repr, unseen))}.")
+    wanted = {*map(_value, condition.values)}
+    words = {_letters(each) for each in wanted if isinstance(each, str)} - {""}
+    if alike := sorted(
+        each for each in present - wanted if isinstance(each, str) and _letters(each) in words
+    ):
+        notes.append(
+            f"{condition.text!r} takes {some([*map(repr, alike)])} in {path.name} for another value."
+        )
     return [bool(result) for result in results]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
