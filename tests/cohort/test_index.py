@@ -45,6 +45,7 @@ def test_each_unusable_file_is_named_with_the_reason_and_queries_repeat_it(ask, 
         "dates.vcf": (GOOD.replace("0/1", "01-Jan"), "bcftools view says"),
         "depths.vcf": (GOOD.replace("GT", "DP").replace("ACDP", "ACGT"), "no genotypes"),
         "third.vcf": (GOOD.replace("0/1", "0/2"), "line 9: a genotype names an allele that the row lacks"),
+        "late.vcf": (GOOD.replace("GT\t0/1", "DP:GT\t1:0/2"), "line 9: a genotype names an allele"),
         "utf16.vcf": (GOOD.encode("utf-16"), "UTF-8"),
     }
     cohort = write_files(

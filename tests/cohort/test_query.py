@@ -232,6 +232,13 @@ def test_a_row_that_reaches_into_a_region_from_far_away_is_kept(indexed, ask, bc
     assert calls(bcftools, answer, "%CHROM:%POS") == ["1:10", "1:890", "2:1", "2:500"]
 
 
+def test_rows_at_odd_places_are_kept_or_mentioned(indexed, ask, bcftools):
+    text = vcf_text(["1 0 N <DEL> 0/1", "1 5 A G 0/1", "HLA-A*01:01 3 A G 0/1"], samples="A")
+    answer = ask(indexed({"a.vcf": text}))
+    assert calls(bcftools, answer, "%CHROM %POS") == ["1 5", "HLA-A*01:01 3"]
+    assert "POS 0" in answer.notes[0]
+
+
 def test_sample_names_are_data(indexed, ask, bcftools):
     names = ["^A", "-s", "a b", "x,y", "$(id);'\"", "=1+1", "Zoë", "007", "#1", "*", "-"]
     text = vcf_text([FIRST + " 0/1" * (len(names) + 1)], samples=[*names, "A"])

@@ -174,8 +174,11 @@ def _refuse_absent_alleles(rows: Rows, source: str) -> None:
     calls, alts = rows.column(len(FIXED_COLUMNS), rows.width - 1), rows.column(ALT)
     count = np.where(mask(pc.equal(alts, b".")), 0, numbers(pc.count_substring(alts, ",")) + 1)
     beyond_one = mask(pc.match_substring_regex(calls, r"\t([^\t:]*[/|])?([2-9]|\d\d)"))
-    for place in np.flatnonzero((beyond_one | (count == 0)) & mask(pc.starts_with(calls, "GT"))).tolist():
-        genotypes = b" ".join(set(re.findall(rb"\t([^\t:]*)", calls[place].as_py())))
+    for place in np.flatnonzero(beyond_one | (count == 0) | ~mask(pc.starts_with(calls, "GT"))).tolist():
+        text = calls[place].as_py()
+        if b"GT" not in (keys := text.partition(b"\t")[0].split(b":")):
+            continue
+        genotypes = b" ".join(set(re.findall(rb"\t(?:[^\t:]*:){%d}([^\t:]*)" % keys.index(b"GT"), text)))
         # Text that is no genotype at all is left for bcftools to name.
         named = re.findall(rb"(?<![^ /|])\d{1,9}(?![^ /|])", genotypes)
         if max(map(int, named), default=0) > count[place]:

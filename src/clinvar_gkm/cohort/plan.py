@@ -117,6 +117,10 @@ def make_plan(
     notes += (f"Not searched: {problem}" for problem in index.problems)
     if old := [each.file.path for each, _ in candidates if OLD_MITOCHONDRION in each.dimensions.contigs]:
         notes.append(f"hg19's chrM matches neither ClinVar nor a region on MT. It is in {some(old)}.")
+    if ends := [
+        each.file.path for each, _ in picked if any(not s.first for s in each.dimensions.contigs.values())
+    ]:
+        notes.append(f"Rows at POS 0, which bcftools cannot seek to, are left out. They are in {some(ends)}.")
     if forms := _common_forms([each.dimensions for each, _ in picked]):
         notes.append(
             f"The files declare {some([*forms])} differently. In the VCF, a list of such values may be in "
