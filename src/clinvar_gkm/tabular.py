@@ -59,10 +59,17 @@ def is_web_page(start: bytes) -> bool:
     return bool(_WEB_PAGE.match(start))
 
 
+def refuse_pipe(path: Path) -> None:
+    """A file's start is read to tell its format, and a pipe would not give that again."""
+    if path.is_fifo() or path.is_char_device() or path.is_socket():
+        raise ClinvarGkmError(f"{path} is a pipe or a device. Save its content to a file, and name that.")
+
+
 def read_rows(
     path: Path, *, sheet: str | None = None, delimiter: str | None = None, quotes: bool = True
 ) -> Iterator[Row]:
     """Every row that is not empty, titles and header included, without its trailing empty cells."""
+    refuse_pipe(path)
     with open_compressed(path) as (file, _):
         start = file.read(512)
     if is_web_page(start):

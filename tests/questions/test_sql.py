@@ -40,9 +40,15 @@ def test_query_from_stdin_is_printed_in_each_format(form, expected, synced, comm
     assert command("sql", "-", "--from", synced, "--format", form).out == expected
 
 
-def test_json_keeps_columns_of_one_name_and_has_no_nan(synced, command):
-    printed = command("sql", "SELECT 1 AS a, 2 AS a, 0 / 0 AS b, [1 / 0] AS c", "--from", synced, "--json")
-    assert printed.json() == [{"a": 1, "a_2": 2, "b": None, "c": [None]}]
+def test_json_keeps_columns_of_one_name_and_has_only_what_json_allows(synced, command):
+    printed = command(
+        "sql",
+        "SELECT 1 AS a, 2 AS a, 0 / 0 AS b, [1 / 0] AS c, MAP {DATE '2026-01-04': 1} AS d",
+        "--from",
+        synced,
+        "--json",
+    )
+    assert printed.json() == [{"a": 1, "a_2": 2, "b": None, "c": [None], "d": {"2026-01-04": 1}}]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import os
 from datetime import date
 
 import pytest
@@ -158,6 +159,12 @@ def test_tsv_has_a_row_for_each_change_and_unmatched_entry(listed, weekly_stores
 def test_bad_output_is_refused_and_the_list_is_kept(name, cause, listed, synced, command):
     assert cause in command("watch", listed, "--from", synced, "-o", listed.with_name(name), fails=True).error
     assert list(listed.parent.iterdir()) == [listed] and listed.read_text().startswith("DEMO1")
+
+
+def test_piped_list_is_refused_and_not_read_in_part(synced, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ClinvarGkmError, match="is a pipe"):
+        watch(tmp_path / "pipe", synced)
 
 
 def test_real_digest_has_each_variation_that_came_or_went(real_store):

@@ -11,6 +11,7 @@ from clinvar_gkm.questions.database import Database
 from clinvar_gkm.questions.identifiers import Kind, parse_identifier
 from clinvar_gkm.questions.lists import Entry, read_list
 from clinvar_gkm.questions.resolving import resolve
+from clinvar_gkm.tabular import refuse_pipe
 
 # The path of a list or a VCF, or the ids themselves.
 Entries = str | os.PathLike[str] | Iterable[str | int]
@@ -49,9 +50,10 @@ def match_entries(
     assembly = assembly and assembly_named(assembly)
     if not isinstance(entries, str | os.PathLike):
         listed = [Entry(None, text, parse_identifier(text)) for text in map(str, entries)]
-    elif is_vcf(path := Path(entries)):
-        return _match_vcf(database, path, period, assembly, Path(reference) if reference else None)
     else:
+        refuse_pipe(path := Path(entries))
+        if is_vcf(path):
+            return _match_vcf(database, path, period, assembly, Path(reference) if reference else None)
         listed = read_list(path, column, sheet)
     resolved = resolve(
         database, filter(None, (entry.identifier for entry in listed)), period, assembly, reference

@@ -3,6 +3,7 @@
 import csv
 import dataclasses
 import json
+import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TextIO
@@ -14,9 +15,17 @@ def as_json(value: object, indent: int | None = 2) -> str:
     """All ASCII, so that no character in it means anything to a terminal."""
     try:
         return json.dumps(value, indent=indent, default=_plain, allow_nan=False)
-    except ValueError:  # JSON has no NaN or infinity, and a query can give them
-        finite = json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None)
-        return json.dumps(finite, indent=indent)
+    except (TypeError, ValueError):
+        return json.dumps(_within_json(value), indent=indent, default=_plain)
+
+
+def _within_json(value: object) -> object:
+    """A query can give what JSON lacks: NaN, infinity, and maps whose keys are not text."""
+    if isinstance(value, dict):
+        return {str(key): _within_json(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_within_json, value)]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _plain(value: Any) -> Any:

@@ -32,7 +32,8 @@ def site_rows(database: Database, period: Period | None, near: tuple[str, Allele
     tables = []
     if near:
         variants = database.table("variants")
-        ids = database.values(f"SELECT variation_id FROM {variants} WHERE {_near(*near)}")
+        scans = (f"SELECT variation_id FROM {variants} WHERE {each}" for each in _near(*near))
+        ids = database.values(" UNION ".join(scans))
         query = f"SELECT {', '.join(SITE_COLUMNS)} FROM {variants} WHERE {of_variations(ids)}"
         tables.append(database.sql.sql(query).to_arrow_table())
     else:
@@ -41,23 +42,22 @@ def site_rows(database: Database, period: Period | None, near: tuple[str, Allele
     return pa.concat_tables(table.cast(tables[-1].schema) for table in tables)
 
 
-def _near(assembly: str, allele: Allele) -> str:
-    """A condition that the variations which could match meet, on columns that are quick to scan."""
+def _near(assembly: str, allele: Allele) -> list[str]:
+    """Conditions of which the variations that could match meet one. Joined by OR, they would scan slowly."""
     chromosome, prefix = chromosome_of(allele.chrom), assembly.lower()
     if chromosome == MITOCHONDRION:
-        return f"'{MITOCHONDRION}' IN (grch38_chrom, grch37_chrom)"
+        return [f"'{MITOCHONDRION}' IN (grch38_chrom, grch37_chrom)"]
     change = len(allele.alt) - len(allele.ref)
     reach = len(allele.ref) + (_INDEL_REACH if change else _SUBSTITUTION_REACH)
     close = f"{prefix}_chrom = {literal(chromosome or '')} AND {prefix}_start <= {allele.pos + reach} "
     close += f"AND {prefix}_stop >= {allele.pos - reach} "
     close += f"AND coalesce(strlen({prefix}_alt) - strlen({prefix}_ref), {change}) = {change}"
+    conditions = [close, f"{prefix}_start IS NULL AND grch38_start IS NULL AND spdi IS NOT NULL"]
     # The flat columns hold only the first of a pseudoautosomal variation's placements.
     if chromosome in ("X", "Y"):
         other = "Y" if chromosome == "X" else "X"
-        close = (
-            f"({close}) OR ({prefix}_chrom = '{other}' AND {prefix}_start NOT BETWEEN 3000000 AND 154000000)"
-        )
-    return f"({close}) OR ({prefix}_start IS NULL AND spdi IS NOT NULL AND grch38_start IS NULL)"
+        conditions.append(f"{prefix}_chrom = '{other}' AND {prefix}_start NOT BETWEEN 3000000 AND 154000000")
+    return conditions
 
 
 def resolve_places(
