@@ -181,7 +181,7 @@ def _read(
     store: Store, files: list[ObjectInfo], assembly: str | None
 ) -> Generator[tuple[IndexedFile, list[str]], None, None]:
     def read(info: ObjectInfo) -> tuple[IndexedFile, list[str]]:
-        file, samples = IndexedFile(path=info.path, size=info.size, version=info.version), []
+        file, samples = IndexedFile(path=info.path, size=info.size, version=info.version), list[str]()
         with fetched(store, info, scratch) as path:
             try:
                 file.dimensions, samples = read_dimensions(path, info.path, assembly, bcftools, scratch)

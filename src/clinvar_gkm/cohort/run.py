@@ -69,6 +69,8 @@ class Answer:
 class Run:
     """Call `plan`, `subset`, `combine` and `write` in turn. Only the last touches the outputs."""
 
+    _plan: Plan
+
     def __init__(self, request: Request, resources: ExitStack) -> None:
         self._request, self._resources = request, resources
         self._planned = False

@@ -207,8 +207,9 @@ def _spans(table: pa.RecordBatch) -> tuple[Numbers, Numbers]:
 def _left_aligned(table: pa.RecordBatch) -> Mask:
     """Which are indels with no spelling further left."""
     width, alt_width = lengths(table["ref"]), lengths(table["alt"])
-    anchored: Mask = (width != alt_width) & (np.minimum(width, alt_width) > 0)
-    return anchored & ~ends_alike(table["ref"], table["alt"])
+    anchored = (width != alt_width) & (np.minimum(width, alt_width) > 0)
+    aligned: Mask = anchored & ~ends_alike(table["ref"], table["alt"])
+    return aligned
 
 
 def _only_bases(texts: pa.Array) -> Mask:

@@ -153,12 +153,12 @@ def slices(data: bytes | memoryview, starts: Numbers, ends: Numbers) -> pa.Array
     offsets[1::2], offsets[2::2] = starts, ends
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
     with_gaps = pa.Array.from_buffers(pa.binary(), 2 * len(starts), buffers)
-    return with_gaps.take(np.arange(1, len(with_gaps), 2, np.int32))
+    return with_gaps.take(np.arange(1, len(with_gaps), 2, dtype=np.int32))
 
 
 def joined(texts: pa.Array) -> memoryview:
     """All of the texts, one after another, with no copy. The array must not be a slice of another."""
-    return memoryview(texts.buffers()[2] or b"")[: lengths(texts).sum()]
+    return memoryview(texts.buffers()[2] or b"")[: int(lengths(texts).sum())]
 
 
 class Vcf(NamedTuple):
