@@ -213,4 +213,5 @@ def _left_aligned(table: pa.RecordBatch) -> Mask:
 
 
 def _only_bases(texts: pa.Array) -> Mask:
-    return (lengths(pc.ascii_ltrim(texts, "ACGT")) == 0) & (lengths(texts) > 0)
+    plain: Mask = (lengths(pc.ascii_ltrim(texts, "ACGT")) == 0) & (lengths(texts) > 0)
+    return plain
