@@ -16,11 +16,14 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
-def test_tutorial_prints_what_it_shows(tmp_path):
+def test_tutorial_prints_what_it_shows(sample_store, tmp_path):
     """`...` stands for any text. A command with nothing below it may print anything."""
     steps = re.findall(
         r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks("tutorial.md", "console")), re.MULTILINE
     )
+    # The demo starts a Prefect server, and has a test of its own. `sample_store` has the same two weeks.
+    assert steps.pop(0) == ("clinvar-gkm demo", "")
+    shutil.copytree(sample_store, tmp_path / "clinvar-gkm-demo/store")
     script = "".join(f"{command}\nprintf '\\0'\n" for command, _ in steps)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     result = subprocess.run(
