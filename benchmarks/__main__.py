@@ -42,6 +42,8 @@ def main() -> None:
     if "consumers" in parts:
         _module("consumers", store)
         _module("annotate", store)
+    if "cohort" in parts:
+        _module("cohort", *([store] if store.exists() else []))
     if "bad-week" in parts:
         xml = workloads.bad_week(weeks[1], outputs / "bad-week.xml.gz")
         pipeline.release("A third changed", xml, store, variations, fixed_seconds, peer_rate)
@@ -49,9 +51,8 @@ def main() -> None:
         xml = workloads.large_records(outputs / "large.xml", _LARGE_RECORDS)
         title = f"{_LARGE_RECORDS} records of {xml.stat().st_size / _LARGE_RECORDS / 1e6:.1f} MB"
         pipeline.release(title, xml, outputs / "large-store", _LARGE_RECORDS, fixed_seconds, 0)
-    for part in ("cohort", "download"):
-        if part in parts:
-            _module(part)
+    if "download" in parts:
+        _module("download")
 
 
 def _peers(options: argparse.Namespace, work: Path) -> float:

@@ -7,7 +7,8 @@ LEGACY = {
     "Pathogenic": "moderate|mut|mutation|pathologic|pathogenic variant for bardet-biedl syndrome",
     "Likely pathogenic": "probable-pathogenic|probably pathogenic|suspected pathogenic|vlm|"
     "likely pathogenic - adrenal pheochromocytoma|likely pathogenic - adrenal bilateral pheochromocy",
-    "Uncertain significance": "uncertain|unknown|unknown significance|variant of unknown significance|vous|vus|"
+    "Uncertain significance": "uncertain|unknown|unknown significance|variant of unknown significance|"
+    "vous|vus|"
     "uncertain significance: likely benign|uncertain significance: likely pathogenic",
     "Likely benign": "probable-non-pathogenic|probably not pathogenic|suspected benign|vsb|vlb",
     "Benign": "no known pathogenicity|non-pathogenic|poly",

@@ -1,4 +1,4 @@
-"""The tables and the delta of two real releases, against a reading of the XML that shares no code with ours."""
+"""The tables and the delta of two real releases, against an independent reading of the XML."""
 
 import gzip
 import re
