@@ -14,6 +14,8 @@ from filelock import FileLock, Timeout
 from clinvar_gkm.errors import ClinvarGkmError
 
 SCRATCH_PREFIX = ".clinvar-gkm-scratch-"
+# Only a sweep holds a new lock, for a moment. Where no file can be made, filelock would try for ever.
+_SECONDS_TO_LOCK = 10
 
 
 def sha256_of(path: Path) -> str:
@@ -29,7 +31,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     _remove_abandoned(parent)
     # The lock comes before its folder and goes after it, so a kill at any moment leaves one to find.
     lock = parent / f"{SCRATCH_PREFIX}{secrets.token_hex(8)}.lock"
-    with FileLock(lock):
+    with FileLock(lock, timeout=_SECONDS_TO_LOCK):
         try:
             lock.with_suffix("").mkdir(mode=0o700)
             yield lock.with_suffix("")
