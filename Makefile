@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MYPY_TREE ?= build/mypy
 
-.PHONY: install demo test faults lint types bench schema pins
+.PHONY: install demo test sweep lint types bench schema pins
 
 install: .venv/installed
 
@@ -17,8 +17,9 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-faults: install
-	CLINVAR_GKM_TEST_SWEEP=1 $(BIN)/pytest --numprocesses 2 tests/faults
+sweep: install
+	CLINVAR_GKM_TEST_SWEEP=1 $(BIN)/pytest --numprocesses 2 \
+		tests/faults tests/transform/test_real_records.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 PREFECT_HOME = tempfile.mkdtemp(prefix="prefect-home-")
@@ -25,5 +26,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+pytest.register_assert_rewrite("fixtures")
 # Each module in tests/fixtures offers its fixtures to every test.
 pytest_plugins = [f"fixtures.{path.stem}" for path in sorted(Path(__file__).parent.glob("fixtures/*.py"))]

@@ -2,14 +2,12 @@
 
 import re
 import shlex
-import shutil
 
 import pytest
 import typer
 
 import clinvar_gkm
 from clinvar_gkm.cli import app
-from clinvar_gkm.sample.weeks import write_weeks
 from fixtures.manual import ROOT, blocks, run_transcript
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -48,14 +46,6 @@ def test_every_page_command_and_function_is_listed():
     ]
     assert {name for row in rows for name in re.findall("`(.*?)`", row[1])} == set(COMMAND.commands)
     assert {name for row in rows for name in re.findall(r"`(\w+)`", row[3])} <= set(clinvar_gkm.__all__)
-
-
-@pytest.fixture
-def after_the_demo(sample_store, tmp_path, monkeypatch):
-    write_weeks(tmp_path / "clinvar-gkm-demo/xml")
-    shutil.copytree(sample_store, tmp_path / "clinvar-gkm-demo/store")
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 def test_bundle_commands_run_as_shown(after_the_demo):

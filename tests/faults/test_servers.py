@@ -2,7 +2,8 @@
 
 import pytest
 
-from fixtures.fault_scenes import SWEEP, rehearsed, shares
+from fixtures.fault_scenes import rehearsed, shares
+from fixtures.sweep import SWEEP
 
 FOR_GOOD = 1 << 30
 STORE_FAULTS = [

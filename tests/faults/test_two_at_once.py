@@ -2,7 +2,8 @@
 
 import pytest
 
-from fixtures.fault_scenes import SWEEP, content_hash, litter
+from fixtures.fault_scenes import content_hash, litter
+from fixtures.sweep import SWEEP
 
 pytestmark = pytest.mark.parametrize("attempt", range(4 if SWEEP else 1))
 

@@ -11,8 +11,9 @@ from clinvar_gkm.sample.model import Scv
 from clinvar_gkm.sample.weeks import substitution
 from clinvar_gkm.store import open_store
 from clinvar_gkm.store.index import read_line, read_root
-from fixtures.fault_scenes import SWEEP, content_hash, litter
+from fixtures.fault_scenes import content_hash, litter
 from fixtures.made_up_weeks import write_week
+from fixtures.sweep import SWEEP
 
 RELEASES, BACKFILLED = (52, 52) if SWEEP else (8, 2)
 CLASSES = "Pathogenic", "Likely pathogenic", "Uncertain significance", "Benign"

@@ -2,42 +2,15 @@
 
 import base64
 import hmac
-import os
-import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
-DOCS = Path(__file__).parents[2] / "docs"
+from fixtures.manual import blocks, run_transcript
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+def test_tutorial_prints_what_it_shows(after_the_demo):
+    assert "clinvar-gkm watch reported.txt" in run_transcript("tutorial.md", after_the_demo)
 
 
-def test_tutorial_prints_what_it_shows(sample_store, tmp_path):
-    """`...` stands for any text. A command with nothing below it may print anything."""
-    steps = re.findall(
-        r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks("tutorial.md", "console")), re.MULTILINE
-    )
-    # The demo starts a Prefect server, and has a test of its own. `sample_store` has the same two weeks.
-    assert steps.pop(0) == ("clinvar-gkm demo", "")
-    shutil.copytree(sample_store, tmp_path / "clinvar-gkm-demo/store")
-    script = "".join(f"{command}\nprintf '\\0'\n" for command, _ in steps)
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    result = subprocess.run(
-        ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert result.returncode == 0 and len(steps) > 8, result.stderr
-    for (command, shown), printed in zip(steps, result.stdout.split("\0")[:-1], strict=True):
-        pattern = ".*".join(map(re.escape, (shown.strip() or "...").split("...")))
-        assert re.fullmatch(pattern, printed.strip(), re.DOTALL), f"$ {command}\n{printed}"
-
-
-def test_api_example_runs(sample_store, tmp_path, monkeypatch, capsys):
-    shutil.copytree(sample_store, tmp_path / "clinvar-gkm-demo/store")
-    monkeypatch.chdir(tmp_path)
+def test_api_example_runs(after_the_demo, capsys):
     exec(blocks("consumers.md", "python")[1], {})
     assert capsys.readouterr().out.splitlines() == [
         "90000001 Uncertain significance -> Pathogenic",

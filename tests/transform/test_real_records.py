@@ -1,6 +1,5 @@
 """Real records, and small changes to them, arrive whole or with a finding."""
 
-import os
 import random
 
 import pytest
@@ -14,8 +13,9 @@ from transform.mutations import mutated, mutations
 from transform.xsd_mutations import Mutator
 
 XSD = {"x": "http://www.w3.org/2001/XMLSchema"}
-# CLINVAR_GKM_SWEEP multiplies the number of changed records.
-SWEEP = int(os.environ.get("CLINVAR_GKM_SWEEP", "1"))
+from fixtures.sweep import SWEEP
+
+TIMES = 20 if SWEEP else 1
 
 
 def smaller(records, elements):
@@ -38,8 +38,8 @@ def test_every_real_file_builds_and_loses_no_scv(shared, build):
 
 
 def test_toolkit_accepts_the_real_records_and_the_previews(shared, build, real_records):
-    """The toolkit takes seconds for each large record, so those are left to CLINVAR_GKM_SWEEP."""
-    build(release_of(smaller(real_records, 200 * SWEEP))).assert_passes_gate()
+    """The toolkit takes seconds for each large record, so those are left to the sweep."""
+    build(release_of(smaller(real_records, 200 * TIMES))).assert_passes_gate()
     previews = [etree.fromstring(content_of(path)) for path in real_files(shared, "vcv-preview")]
     records = [each for root in previews for each in root.iter("VariationArchive")]
     build(release_of(mutated(each, [], n) for n, each in enumerate(records, 1))).assert_passes_gate()
@@ -83,7 +83,7 @@ def sweep(build, records, count):
     choices = [(record, list(mutations(record))) for record in records]
     choices = [(*each, [change for change in each[1] if " = " not in change[0]]) for each in choices]
     changed = []
-    for number in range(1, count * SWEEP + 1):
+    for number in range(1, count * TIMES + 1):
         record, changes, structural = chance.choice(choices)
         changed.append(mutated(record, [*chance.sample(changes, 2), chance.choice(structural)], number))
     assert list(silent_losses(changed, build(release_of(changed)))) == []
@@ -97,7 +97,7 @@ def test_no_small_change_to_a_made_up_record_stops_the_build_or_the_gate(build):
 def test_no_record_that_the_xsd_allows_stops_the_build_or_loses_a_value(shared, build, real_records, version):
     xsd = shared / "data" / "xsd" / f"ClinVar_VCV_{version}.xsd"
     mutator = Mutator(xsd, smaller(real_records, 700), random.Random(version))
-    changed = [mutated(mutator.changed(12), [], number) for number in range(1, 150 * SWEEP + 1)]
+    changed = [mutated(mutator.changed(12), [], number) for number in range(1, 150 * TIMES + 1)]
     built = build(release_of(changed))
     assert list(silent_losses(changed, built)) == []
     assert len(built.result.findings) >= 10, "the changes must reach the rare paths"
