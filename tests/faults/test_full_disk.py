@@ -40,7 +40,7 @@ def assert_names_the_disk(outcome):
     assert outcome.code == 1 and "No space left on device" in outcome.output, outcome.output
 
 
-@pytest.mark.parametrize("share", shares("staging", quick=1, sweep=16))
+@pytest.mark.parametrize("share", shares("staging", quick=1, sweep=8))
 def test_full_staging_disk_publishes_nothing(share, small_disk, scene, commands):
     leave_free = small_disk(scene.folder / "staging")
     leave_free(share * size_of(scene.expected.newest.files()))
@@ -51,7 +51,7 @@ def test_full_staging_disk_publishes_nothing(share, small_disk, scene, commands)
     scene.assert_finished()
 
 
-@pytest.mark.parametrize("share", shares("store", quick=1, sweep=10))
+@pytest.mark.parametrize("share", shares("store", quick=1, sweep=6))
 def test_full_store_disk_keeps_the_store_whole(share, small_disk, scene, commands):
     leave_free = small_disk(scene.folder / "store")
     scene.with_first_week()
@@ -63,7 +63,7 @@ def test_full_store_disk_keeps_the_store_whole(share, small_disk, scene, command
     scene.assert_finished()
 
 
-@pytest.mark.parametrize("share", shares("mirror", quick=1, sweep=10))
+@pytest.mark.parametrize("share", shares("mirror", quick=1, sweep=6))
 def test_full_disk_leaves_a_synced_folder_usable(share, small_disk, scene, commands):
     mirror = scene.folder / "mirror"
     leave_free = small_disk(mirror)

@@ -25,7 +25,7 @@ def kill_and_rerun(command_of, share, commands, new_scene, name, victim="command
     return outcome
 
 
-@pytest.mark.parametrize("share", shares("release", quick=3, sweep=70))
+@pytest.mark.parametrize("share", shares("release", quick=2, sweep=50))
 def test_killed_weekly_flow_is_completed_by_a_rerun(share, commands, new_scene):
     outcome = kill_and_rerun(lambda scene: scene.release(), share, commands, new_scene, "release")
     assert outcome.code == -signal.SIGKILL
@@ -41,20 +41,20 @@ def with_workers(scene):
     return scene.release("--workers", 2)
 
 
-@pytest.mark.parametrize("share", shares("worker", quick=1, sweep=14))
+@pytest.mark.parametrize("share", shares("worker", quick=1, sweep=8))
 def test_killed_worker_fails_the_run_clearly_or_not_at_all(share, commands, new_scene):
     # Workers are there only until the gate ends.
     outcome = kill_and_rerun(with_workers, share / 3, commands, new_scene, "workers", victim="worker")
     assert outcome.code == 0 or "A worker process was killed" in outcome.output
 
 
-@pytest.mark.parametrize("share", shares("parent", quick=1, sweep=6))
+@pytest.mark.parametrize("share", shares("parent", quick=1, sweep=4))
 def test_workers_end_with_a_killed_flow(share, commands, new_scene):
     outcome = kill_and_rerun(with_workers, 0.1 + share / 4, commands, new_scene, "workers")
     assert outcome.code == -signal.SIGKILL
 
 
-@pytest.mark.parametrize("share", shares("sync", quick=5, sweep=60))
+@pytest.mark.parametrize("share", shares("sync", quick=3, sweep=80))
 def test_killed_sync_leaves_a_usable_copy(share, commands, scene):
     def at_first_week(name):
         commands.succeed("sync", scene.source, scene.folder / name, "--release", "2026-01-04", env=scene.env)

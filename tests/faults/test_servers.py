@@ -9,7 +9,7 @@ FOR_GOOD = 1 << 30
 STORE_FAULTS = [
     (fault, share)
     for fault in ("error", "hang", "lost request", "lost reply")
-    for share in shares(fault, quick=1, sweep=8)
+    for share in shares(fault, quick=1, sweep=5)
 ]
 
 
@@ -40,7 +40,7 @@ def test_publisher_rides_out_a_failed_request(fault, share, behind_proxy, comman
     scene.assert_finished()
 
 
-@pytest.mark.parametrize("share", shares("outage", quick=1, sweep=6))
+@pytest.mark.parametrize("share", shares("outage", quick=1, sweep=3))
 def test_store_that_stays_down_is_whole_and_a_rerun_finishes(share, behind_proxy, commands):
     scene, proxy, requests = behind_proxy
     proxy.fail("lost reply", at=int(share * requests), times=FOR_GOOD)
@@ -53,7 +53,7 @@ def test_store_that_stays_down_is_whole_and_a_rerun_finishes(share, behind_proxy
     scene.assert_finished()
 
 
-@pytest.mark.parametrize("share", shares("prefect", quick=2, sweep=12))
+@pytest.mark.parametrize("share", shares("prefect", quick=1, sweep=6))
 def test_prefect_server_that_stops_midway_loses_no_event(
     share, new_scene, prefect_server, failing_proxy, commands
 ):

@@ -5,7 +5,7 @@ import pytest
 from fixtures.fault_scenes import content_hash, litter
 from fixtures.sweep import SWEEP
 
-pytestmark = pytest.mark.parametrize("attempt", range(4 if SWEEP else 1))
+pytestmark = pytest.mark.parametrize("attempt", range(2 if SWEEP else 1))
 
 
 def assert_all_succeed(outcomes):

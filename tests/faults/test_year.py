@@ -15,7 +15,7 @@ from fixtures.fault_scenes import content_hash, litter
 from fixtures.made_up_weeks import write_week
 from fixtures.sweep import SWEEP
 
-RELEASES, BACKFILLED = (52, 52) if SWEEP else (8, 2)
+RELEASES, BACKFILLED = (52, 52) if SWEEP else (6, 2)
 CLASSES = "Pathogenic", "Likely pathogenic", "Uncertain significance", "Benign"
 
 

@@ -8,13 +8,12 @@ from lxml import etree
 from clinvar_gkm.sample.weeks import write_weeks
 from clinvar_gkm.transform.elements import KNOWN_ELEMENTS
 from fixtures.built import content_of, real_files, release_of, varied_variations, xml_of
+from fixtures.sweep import SWEEP
 from transform.losses import silent_losses
 from transform.mutations import mutated, mutations
 from transform.xsd_mutations import Mutator
 
 XSD = {"x": "http://www.w3.org/2001/XMLSchema"}
-from fixtures.sweep import SWEEP
-
 TIMES = 20 if SWEEP else 1
 
 
