@@ -9,10 +9,11 @@ from pathlib import Path
 
 from benchmarks import pipeline, workloads
 from benchmarks.measuring import show, show_heading
-from benchmarks.peers import REQUIREMENTS, run_peer
+from benchmarks.peers import REQUIREMENTS, Pace, run_peer
 
 PARTS = ("peers", "bundles", "releases", "bad-week", "large-records", "consumers", "cohort", "download")
 _LARGE_RECORDS = 100
+_PACE_VARIATIONS = 10_000
 
 
 def main() -> None:
@@ -32,13 +33,16 @@ def main() -> None:
     outputs.mkdir(parents=True)
     print(f"{variations:,} synthetic variations, seed {options.seed}", flush=True)
     weeks = workloads.scaled_weeks(options.generator, work, variations, options.seed)
-    peer_rate = _peers(options, work) if "peers" in parts else 0.0
+    if "peers" in parts:
+        _peers(options, work)
+    [short] = workloads.scaled_weeks(options.generator, work, _PACE_VARIATIONS, options.seed, weeks=1)
+    pace = Pace(short, _PACE_VARIATIONS, work)
     fixed_seconds, store = pipeline.start_up(outputs), outputs / "store"
     if "bundles" in parts:
-        pipeline.bundle_commands(weeks, outputs, variations, peer_rate)
+        pipeline.bundle_commands(weeks, outputs, variations, pace)
     if {"releases", "bad-week", "consumers"} & set(parts):
         for title, xml in zip(("First release", "Weekly release"), weeks, strict=True):
-            pipeline.release(title, xml, store, variations, fixed_seconds, peer_rate)
+            pipeline.release(title, xml, store, variations, fixed_seconds, pace)
     if "consumers" in parts:
         _module("consumers", store)
         _module("annotate", store)
@@ -46,26 +50,22 @@ def main() -> None:
         _module("cohort", *([store] if store.exists() else []))
     if "bad-week" in parts:
         xml = workloads.bad_week(weeks[1], outputs / "bad-week.xml.gz")
-        pipeline.release("A third changed", xml, store, variations, fixed_seconds, peer_rate)
+        pipeline.release("A third changed", xml, store, variations, fixed_seconds, pace)
     if "large-records" in parts:
         xml = workloads.large_records(outputs / "large.xml", _LARGE_RECORDS)
         title = f"{_LARGE_RECORDS} records of {xml.stat().st_size / _LARGE_RECORDS / 1e6:.1f} MB"
-        pipeline.release(title, xml, outputs / "large-store", _LARGE_RECORDS, fixed_seconds, 0)
+        pipeline.release(title, xml, outputs / "large-store", _LARGE_RECORDS, fixed_seconds, None)
     if "download" in parts:
         _module("download")
 
 
-def _peers(options: argparse.Namespace, work: Path) -> float:
-    """Returns clinvar-proto's variations per CPU second."""
+def _peers(options: argparse.Namespace, work: Path) -> None:
     variations = options.peer_variations or options.variations
     [xml] = workloads.scaled_weeks(options.generator, work, variations, options.seed, weeks=1)
     show_heading(f"Peers, on {variations:,}")
-    rates = {}
     for name in REQUIREMENTS:
         figures = run_peer(name, xml, work)
-        rates[name] = variations / figures.cpu_seconds
-        show(name, figures, f"{rates[name]:,.0f} variations per CPU second")
-    return rates["clinvar-proto"]
+        show(name, figures, f"{variations / figures.cpu_seconds:,.0f} variations per CPU second")
 
 
 def _module(name: str, *arguments: Path) -> None:

@@ -1,9 +1,11 @@
 """The maintainer's commands, each as a whole process."""
 
 import shlex
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measuring import PRODUCT, run, show, show_heading
+from benchmarks.peers import Pace
 from benchmarks.workloads import one_record
 from clinvar_gkm.contracts.gate_report import GateReport
 
@@ -24,11 +26,11 @@ def start_up(folder: Path) -> float:
     return figures.seconds
 
 
-def bundle_commands(weeks: list[Path], folder: Path, variations: int, peer_rate: float) -> None:
+def bundle_commands(weeks: list[Path], folder: Path, variations: int, pace: Pace) -> None:
     show_heading("Bundle commands")
     old, new, delta = folder / "old.json.gz", folder / "new.json.gz", folder / "delta"
     for xml, bundle in zip(weeks, (old, new), strict=True):
-        figures = run(*PRODUCT, "build", xml, "-o", bundle, watching=folder)
+        figures, peer_rate = pace.beside(partial(run, *PRODUCT, "build", xml, "-o", bundle, watching=folder))
         show("build", figures, against_peer(variations / figures.cpu_seconds, peer_rate, "CPU second"))
     diff = run(*PRODUCT, "diff", old, new, "-o", delta, watching=folder)
     apply = run(*PRODUCT, "apply", old, delta, "-o", folder / "applied.json.gz", watching=folder)
@@ -55,10 +57,11 @@ def bundle_commands(weeks: list[Path], folder: Path, variations: int, peer_rate:
 
 
 def release(
-    title: str, xml: Path, store: Path, variations: int, fixed_seconds: float, peer_rate: float
+    title: str, xml: Path, store: Path, variations: int, fixed_seconds: float, pace: Pace | None
 ) -> None:
     show_heading(title)
-    figures = _release(xml, store, store.parent)
+    command = partial(_release, xml, store, store.parent)
+    figures, peer_rate = pace.beside(command) if pace else (command(), 0.0)
     newest = read_line(open_store(str(store))).releases[-1]
     for name, stage in GateReport.read(store / newest.reports["gate.json"].path).stages.items():
         show(f"  {name}", stage)
@@ -77,5 +80,5 @@ def _release(xml: Path, store: Path, folder: Path) -> Figures:
 
 def against_peer(rate: float, peer_rate: float, unit: str) -> str:
     return f"{rate:,.0f} variations per {unit}" + (
-        f": {rate / peer_rate:.2f}x clinvar-proto" if peer_rate else ""
+        f": {rate / peer_rate:.2f}x clinvar-proto's {peer_rate:,.0f}" if peer_rate else ""
     )

@@ -37,7 +37,7 @@ def check_toolkit(
 ) -> CheckResult:
     total = sum(full.counts().values())
     if total < WHOLE_FILE_LIMIT:
-        with open_compressed(full.path) as (file, _):
+        with open_compressed(full.path) as (file, _), progress("Loading it with the GKM Toolkit", 1):
             return verdict("toolkit", f"the whole file: {total:,} records", _load(file.read()))
     if exhaustive:
         roots: Iterator[str] = (each for blocks in full.sections.values() for each in _pointers_to(blocks))
