@@ -20,7 +20,7 @@ from clinvar_gkm.bundle.writer import bundle_writer
 from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.tables.columns import DATE
 from clinvar_gkm.tables.flat import FLAT_QUERIES, FLAT_SCHEMAS, IDENTITY_COLUMNS, attach_tables
-from clinvar_gkm.tables.parquet import sql_connection
+from clinvar_gkm.tables.parquet import slices, sql_connection
 from clinvar_gkm.tables.reclassifications import RECLASSIFICATION_COLUMNS, STATE_COLUMNS, reclassifications_of
 from clinvar_gkm.tables.sections import write_section_tables
 from clinvar_gkm.tables.submission_changes import SUBMISSION_CHANGE_COLUMNS, submission_change
@@ -40,7 +40,7 @@ _NEEDED = [
     if s in {"allele", "gene", "variation", "condition", "conditionSet", "submitter", "scv", *PROPOSITIONS}
 ]
 _ROWS_PER_BATCH = 4096
-_IDENTITY = ", ".join(f"identity.{name}" for name in IDENTITY_COLUMNS)
+_IDENTITY = ", ".join(IDENTITY_COLUMNS)
 _STATE = ", ".join(STATE_COLUMNS)
 _SUBMISSION = """
     id, scv, version, variation_id, submitter_id, submitter, condition, kind, classification, review_status,
@@ -49,7 +49,10 @@ _SUBMISSION = """
 _SIDES = "CASE WHEN was.id IS NOT NULL THEN was END AS old, CASE WHEN now.id IS NOT NULL THEN now END AS new"
 
 _TOUCHED = f"""
-    CREATE TABLE touched_variations AS SELECT pk, change_type FROM log WHERE section = 'variation';
+    CREATE TABLE touched_variations AS
+        SELECT variation_id FROM before_variation
+        UNION SELECT variation_id FROM new_variation
+        WHERE id IN (SELECT pk FROM log WHERE section = 'variation');
     CREATE TABLE touched_scvs AS
         SELECT accession FROM before_scv
         UNION SELECT accession FROM new_scv
@@ -57,31 +60,31 @@ _TOUCHED = f"""
             OR proposition IN (
                 SELECT pk FROM log WHERE section IN {tuple(PROPOSITIONS)} AND change_type = 'U'
             );
-    CREATE VIEW scv AS FROM old_scv WHERE accession IN (FROM touched_scvs);
-    CREATE VIEW identity AS
-        FROM new_variants
-        UNION ALL BY NAME SELECT {", ".join(FLAT_SCHEMAS["variants"].names)} FROM (
-            WITH variation AS (
-                FROM before_variation WHERE id IN (SELECT pk FROM touched_variations WHERE change_type = 'D')
-            )
-            FROM ({FLAT_QUERIES["variants"]})
-        );
 """
 _VARIATION_PAIRS = f"""
-    SELECT {_IDENTITY}, {_SIDES}
-    FROM (SELECT id, {_STATE} FROM before_variation) AS was
-    FULL JOIN (SELECT id, {_STATE} FROM new_variation WHERE id IN (SELECT pk FROM touched_variations)) AS now
+    SELECT coalesce(now.variation_id, was.variation_id) AS key, key AS variation_id, {_SIDES}
+    FROM (SELECT id, variation_id, {_STATE} FROM before_variation WHERE variation_id IN (FROM slice)) AS was
+    FULL JOIN (SELECT id, variation_id, {_STATE} FROM new_variation WHERE variation_id IN (FROM slice)) AS now
         ON was.id = now.id
-    JOIN identity ON identity.id = coalesce(now.id, was.id)
-    ORDER BY identity.variation_id
 """
 _SUBMISSION_PAIRS = f"""
-    SELECT {_IDENTITY}, {_SIDES}
+    WITH scv AS (FROM old_scv WHERE accession IN (FROM slice))
+    SELECT coalesce(now.scv, was.scv) AS key, coalesce(now.variation_id, was.variation_id) AS variation_id,
+        {_SIDES}
     FROM (SELECT {_SUBMISSION} FROM ({FLAT_QUERIES["submissions"]})) AS was
-    FULL JOIN (SELECT {_SUBMISSION} FROM new_submissions WHERE scv IN (FROM touched_scvs)) AS now
+    FULL JOIN (SELECT {_SUBMISSION} FROM new_submissions WHERE scv IN (FROM slice)) AS now
         ON was.scv = now.scv
-    JOIN identity ON identity.variation_id = coalesce(now.variation_id, was.variation_id)
-    ORDER BY coalesce(now.scv, was.scv)
+"""
+_IDENTITIES = f"""
+    SELECT {_IDENTITY} FROM new_variants WHERE variation_id IN (SELECT variation_id FROM pairs)
+    UNION ALL SELECT {_IDENTITY} FROM (
+        WITH variation AS (
+            FROM before_variation
+            WHERE variation_id IN (SELECT variation_id FROM pairs)
+                AND id IN (SELECT pk FROM log WHERE section = 'variation' AND change_type = 'D')
+        )
+        FROM ({FLAT_QUERIES["variants"]})
+    )
 """
 
 
@@ -135,8 +138,17 @@ def _records_before(old: Bundle, sql: "DuckDBPyConnection", path: Path) -> Bundl
     return Bundle.framed(path)
 
 
+def _pairs(sql: "DuckDBPyConnection", touched: str, query: str) -> Iterator[pa.RecordBatch]:
+    """The old and new side of each touched key, in order, with its variation's identity."""
+    for _ in slices(sql, f"FROM {touched}"):
+        sql.execute(f"CREATE OR REPLACE TABLE pairs AS {query}")
+        sql.execute(f"CREATE OR REPLACE TABLE identities AS {_IDENTITIES}")
+        rows = sql.sql("FROM pairs JOIN identities USING (variation_id) ORDER BY key")
+        yield from rows.to_arrow_reader(_ROWS_PER_BATCH)
+
+
 def _reclassifications(sql: "DuckDBPyConnection", comparison: Comparison) -> Iterator[pa.RecordBatch]:
-    for pairs in sql.sql(_VARIATION_PAIRS).to_arrow_reader(_ROWS_PER_BATCH):
+    for pairs in _pairs(sql, "touched_variations", _VARIATION_PAIRS):
         sides = zip(pairs["old"].to_pylist(), pairs["new"].to_pylist(), strict=True)
         found = [
             (number, row) for number, (old, new) in enumerate(sides) for row in reclassifications_of(old, new)
@@ -146,7 +158,7 @@ def _reclassifications(sql: "DuckDBPyConnection", comparison: Comparison) -> Ite
 
 
 def _submission_changes(sql: "DuckDBPyConnection", comparison: Comparison) -> Iterator[pa.RecordBatch]:
-    for pairs in sql.sql(_SUBMISSION_PAIRS).to_arrow_reader(_ROWS_PER_BATCH):
+    for pairs in _pairs(sql, "touched_scvs", _SUBMISSION_PAIRS):
         sides = list(zip(pairs["old"].to_pylist(), pairs["new"].to_pylist(), strict=True))
         _add_records([old for old, new in sides if old and new], comparison.old)
         _add_records([new for old, new in sides if old and new], comparison.new)

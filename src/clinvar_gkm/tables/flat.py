@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from clinvar_gkm.bundle.sections import PROPOSITIONS, SECTIONS
 from clinvar_gkm.tables.columns import DATE, INTEGER, SECTION_COLUMNS, TEXT
-from clinvar_gkm.tables.parquet import ROWS_PER_GROUP
+from clinvar_gkm.tables.parquet import ROWS_PER_GROUP, slices
 from clinvar_gkm.tables.sections import table_path
 from clinvar_gkm.tables.variation_columns import (
     KIND_PREFIXES,
@@ -103,6 +103,8 @@ _KINDS = " ".join(
     if code != "UNDEF"
 )
 
+# The section that each table has a row for.
+_GRAIN = {"variants": "variation", "submissions": "scv"}
 FLAT_QUERIES = {
     "variants": f"""
         WITH symbols AS (
@@ -115,7 +117,7 @@ FLAT_QUERIES = {
             {_COORDINATES}
         FROM (SELECT *, {_FIRST_PLACEMENTS} FROM variation) AS v
         LEFT JOIN symbols ON symbols.id = v.id
-        LEFT JOIN allele ON allele.id = v.member
+        LEFT JOIN (FROM allele WHERE id IN (SELECT member FROM variation)) AS allele ON allele.id = v.member
     """,
     "submissions": f"""
         WITH names AS (
@@ -125,14 +127,14 @@ FLAT_QUERIES = {
             FROM (SELECT id, unnest(concepts).id AS condition_key FROM conditionSet) AS listed
             JOIN condition ON condition.id = listed.condition_key
             GROUP BY listed.id
-        )
+        ), p AS MATERIALIZED (FROM ({_PROPOSITIONS}) WHERE id IN (SELECT proposition FROM scv))
         SELECT scv.* EXCLUDE (submitter), scv.accession AS scv, variation.variation_id,
             scv.submitter AS submitter_id, submitter.name AS submitter,
             p.object AS condition_id, names.name AS condition,
             CASE p.type {_KINDS} END AS kind
         FROM scv
-        JOIN ({_PROPOSITIONS}) AS p ON p.id = scv.proposition
-        JOIN variation ON variation.id = p.subject
+        JOIN p ON p.id = scv.proposition
+        JOIN (FROM variation WHERE id IN (SELECT subject FROM p)) AS variation ON variation.id = p.subject
         LEFT JOIN submitter ON submitter.id = scv.submitter
         LEFT JOIN names ON names.id = p.object
     """,
@@ -149,6 +151,10 @@ def attach_tables(
 def flat_batches(sql: "DuckDBPyConnection", name: str) -> Iterator[pa.RecordBatch]:
     """The rows of a flat table, given a connection with the section tables attached."""
     columns = ", ".join(f'"{column}"' for column in FLAT_SCHEMAS[name].names)
-    yield from sql.sql(f"SELECT {columns} FROM ({FLAT_QUERIES[name]}) ORDER BY id").to_arrow_reader(
-        ROWS_PER_GROUP
-    )
+    section = _GRAIN[name]
+    query = f"""
+        WITH {section} AS (FROM main.{section} WHERE id IN (FROM slice))
+        SELECT {columns} FROM ({FLAT_QUERIES[name]}) ORDER BY id
+    """
+    for _ in slices(sql, f"SELECT id FROM {section}"):
+        yield from sql.sql(query).to_arrow_reader(ROWS_PER_GROUP)

@@ -19,6 +19,7 @@ _FORMAT_KEY = "clinvar_gkm.format_version"
 # Nearly every value of these differs, so a dictionary would only cost time.
 _UNIQUE_COLUMNS = frozenset({"id", "pk", "record", "proposition", "old_hash", "new_hash"})
 _SQL_MEMORY = "768MB"
+KEYS_PER_SLICE = 1 << 17
 
 
 def table_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
@@ -65,6 +66,23 @@ def batches_in(path: Path, columns: list[str] | None = None) -> Iterator[pa.Reco
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
         for group in range(file.num_row_groups):
             yield from file.read_row_group(group, columns, use_threads=False).to_batches()
+
+
+def slices(sql: "duckdb.DuckDBPyConnection", keys: str) -> Iterator[None]:
+    """Fill the table `slice` with each stretch of a query's sorted, distinct keys in turn.
+
+    DuckDB cannot spill every step of a join or sort of nested columns, and runs out of memory near a
+    million rows. So each query takes only a slice's rows.
+    """
+    fill = f"CREATE OR REPLACE TABLE slice AS FROM ({keys}) AS keys(key) {{}} ORDER BY key LIMIT {KEYS_PER_SLICE}"
+    sql.execute(fill.format(""))
+    while True:
+        [(count, last)] = sql.execute("SELECT count(*), max(key) FROM slice").fetchall()
+        if count:
+            yield
+        if count < KEYS_PER_SLICE:
+            return
+        sql.execute(fill.format("WHERE key > ?"), [last])
 
 
 @contextmanager
