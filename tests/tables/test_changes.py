@@ -4,7 +4,7 @@ import pytest
 
 from clinvar_gkm.staging.folder import StagedRelease
 from fixtures.awkward_weeks import IMPACT, cases, picked, table_of
-from fixtures.made_up_weeks import stage_weeks
+from fixtures.made_up_weeks import Damageable, stage_weeks
 
 P, B, VUS = "Pathogenic", "Benign", "Uncertain significance"
 MOVE = "change", "before", "after", "stars_before", "stars_after"
@@ -22,6 +22,13 @@ def changes(awkward_staged):
 
 def test_awkward_week_passes_the_gate(awkward_staged):
     assert awkward_staged.passed_files()
+
+
+@pytest.mark.parametrize("keys", [2, 11])
+def test_tables_do_not_depend_on_the_size_of_a_slice(keys, awkward_staged, tmp_path, monkeypatch, quick_gate):
+    """The gate derives the flat and change tables again, here in many slices, and compares."""
+    monkeypatch.setattr("clinvar_gkm.tables.parquet.KEYS_PER_SLICE", keys)
+    assert Damageable(awkward_staged, tmp_path / "staged").failures() == {}
 
 
 def test_variations_have_a_row_for_each_change_of_meaning_and_no_other(moves):

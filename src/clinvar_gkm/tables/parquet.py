@@ -74,15 +74,16 @@ def slices(sql: "duckdb.DuckDBPyConnection", keys: str) -> Iterator[None]:
     DuckDB cannot spill every step of a join or sort of nested columns, and runs out of memory near a
     million rows. So each query takes only a slice's rows.
     """
-    fill = f"CREATE OR REPLACE TABLE slice AS FROM ({keys}) AS keys(key) {{}} ORDER BY key LIMIT {KEYS_PER_SLICE}"
-    sql.execute(fill.format(""))
+    fill = f"CREATE OR REPLACE TABLE slice AS FROM ({keys}) AS keys(key)"
+    first_ones = f"ORDER BY key LIMIT {KEYS_PER_SLICE}"
+    sql.execute(f"{fill} {first_ones}")
     while True:
         [(count, last)] = sql.execute("SELECT count(*), max(key) FROM slice").fetchall()
         if count:
             yield
         if count < KEYS_PER_SLICE:
             return
-        sql.execute(fill.format("WHERE key > ?"), [last])
+        sql.execute(f"{fill} WHERE key > ? {first_ones}", [last])
 
 
 @contextmanager
