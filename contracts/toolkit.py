@@ -15,7 +15,7 @@ from clinvar_gkm.contracts.schema import SCHEMA_FILE
 
 from clinvar_gkm.bundle.blocks import Block
 from clinvar_gkm.bundle.reader import Bundle
-from clinvar_gkm.bundle.records import encode, keys_of, pointer
+from clinvar_gkm.bundle.records import Record, encode, keys_of, pointer
 from clinvar_gkm.compressed import open_compressed
 from clinvar_gkm.progress import progress
 from clinvar_gkm.workers import Workers
@@ -24,6 +24,7 @@ WHOLE_FILE_LIMIT = 5000
 # Records that shards are cut around, beyond the examples. Each brings along all that it points to.
 ROOT_BUDGET = 200
 _ROOTS_PER_SHARD = 50
+_MOST_CITED = 3
 _LONGEST_MESSAGE = 400
 
 
@@ -89,9 +90,15 @@ def _opened(path: Path, _written_at: int) -> Bundle:
 
 def _load_shard(shard: _Shard) -> tuple[list[str], list[str]]:
     bundle = _opened(shard.bundle, shard.bundle.stat().st_mtime_ns)
-    sections = bundle.closure(shard.roots)
+    sections = bundle.closure(shard.roots, _cite_few)
     loaded = [pointer(section, key) for section, records in sections.items() for key in records]
     return loaded, _load(encode({"schema_version": bundle.schema_version, **sections}))
+
+
+def _cite_few(record: Record) -> None:
+    """The toolkit copies each cited statement into all that cite it: a thousand of them take many minutes."""
+    if "hasEvidenceItems" in record:
+        del record["hasEvidenceItems"][_MOST_CITED:]
 
 
 def _load(document: bytes) -> list[str]:

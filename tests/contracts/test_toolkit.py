@@ -8,7 +8,7 @@ from clinvar_gkm import api
 from clinvar_gkm.sample.model import Scv
 from clinvar_gkm.sample.weeks import WEEKS, substitution
 from fixtures.bundle_text import sections_in
-from fixtures.made_up_weeks import skip_checks, stage_weeks
+from fixtures.made_up_weeks import DAYS, skip_checks, stage_weeks, write_week
 
 
 def walk(value):
@@ -67,6 +67,15 @@ def test_shards_are_self_contained_and_cover_what_the_report_says(large, shards)
     assert f"{len(shards)} shards with {len(covered):,} of {len(pointers(full)):,} records" in detail
     assert set().union(*map(features, shards)) == features(full)
     assert pointers(sections_in(large.path(registry.DELTA))) <= covered
+
+
+def test_variation_with_many_submissions_does_not_swell_the_shards(shards, tmp_path, monkeypatch):
+    monkeypatch.setattr(toolkit, "WHOLE_FILE_LIMIT", 0)
+    monkeypatch.setattr(toolkit, "ROOT_BUDGET", 10)
+    xml = write_week([substitution(1, 1000, "CT", *map(Scv, range(1, 201)))], DAYS[0], tmp_path)
+    assert api.gate(api.build(xml, tmp_path / "full.json.gz").bundle).passed
+    assert any("vcv" in shard for shard in shards)
+    assert max(len(shard.get("scv", ())) for shard in shards) < 20
 
 
 def test_exhaustive_leaves_no_record_out(large, shards):

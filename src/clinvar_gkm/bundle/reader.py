@@ -3,7 +3,7 @@
 import hashlib
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
@@ -99,14 +99,20 @@ class Bundle:
             for key, record in self.get(section, keys[section]).items()
         }
 
-    def closure(self, pointers: Iterable[str]) -> dict[str, dict[str, Record]]:
-        """By section and key: the records at these pointers, and all that their own pointers lead to."""
+    def closure(
+        self, pointers: Iterable[str], edit: Callable[[Record], None] = lambda _: None
+    ) -> dict[str, dict[str, Record]]:
+        """By section and key: the records at these pointers, and all that their own pointers lead to.
+
+        `edit` may change each record before its pointers are followed.
+        """
         found: dict[str, dict[str, Record]] = defaultdict(dict)
         seen = wanted = set(pointers)
         while wanted:
             records = self.resolve(wanted)
             for target, record in records.items():
                 section, key = pointer_target(target)
+                edit(record)
                 found[section][key] = record
             wanted = set(pointers_in(records)) - seen
             seen = seen | wanted
