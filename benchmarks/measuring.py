@@ -27,8 +27,6 @@ def run(*command: object, watching: Path, environment: dict[str, str] | None = N
             sys.exit(f"{' '.join(map(str, command))} failed:\n{log.read().decode()[-3000:]}")
     # The kernel's own total, which holds the workers that have ended too.
     figures.cpu_seconds = usage.ru_utime + usage.ru_stime
-    # A short run can end between two samples.
-    figures.peak_memory = max(figures.peak_memory, usage.ru_maxrss << 10)
     figures.peak_disk = max(figures.peak_disk - before.peak_disk, 0)
     return figures
 

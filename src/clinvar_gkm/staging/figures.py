@@ -5,12 +5,14 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 from pathlib import Path
 
 import psutil
 from pydantic import BaseModel
 
-_SECONDS_BETWEEN_SAMPLES = 0.5
+# The first samples come sooner, or a short run would end before its first.
+_FIRST_WAITS, _SECONDS_BETWEEN_SAMPLES = [0.1] * 10, 0.5
 
 
 class Figures(BaseModel):
@@ -38,7 +40,8 @@ def measured(folder: Path, process_id: int | None = None) -> Iterator[Figures]:
         return cpu
 
     def watch() -> None:
-        while not done.wait(_SECONDS_BETWEEN_SAMPLES):
+        waits = chain(_FIRST_WAITS, repeat(_SECONDS_BETWEEN_SAMPLES))
+        while not done.wait(next(waits)):
             sample()
 
     started, cpu_before = time.monotonic(), sample()
