@@ -13,6 +13,12 @@ from clinvar_gkm.staging.figures import Figures
 from clinvar_gkm.store import open_store
 from clinvar_gkm.store.index import read_line
 
+_BAD_WEEK_EXCEPTION = """
+- name: findings-aggregate-disagrees
+  reason: The bad week rewrites labels without recomputing ClinVar's aggregates
+  expires: 2999-01-01
+"""
+
 
 def start_up(folder: Path) -> float:
     """Returns the seconds that a release takes whatever its size."""
@@ -70,7 +76,10 @@ def release(
 
 
 def _release(xml: Path, store: Path, folder: Path) -> Figures:
+    exceptions = folder / "exceptions.yaml"
+    exceptions.write_text(_BAD_WEEK_EXCEPTION)
     environment = {
+        "CLINVAR_GKM_EXCEPTIONS": str(exceptions),
         "CLINVAR_GKM_SNAPSHOTS": str(folder / "snapshots"),
         "CLINVAR_GKM_STAGING": str(folder / "staging"),
         "PREFECT_HOME": str(folder / "prefect"),
