@@ -28,7 +28,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """A private folder, removed on exit. Folders that killed processes left in `parent` go first."""
     parent = (parent or Path(tempfile.gettempdir())).absolute()
     parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned(parent)
+    remove_abandoned_scratch(parent)
     # The lock comes before its folder and goes after it, so a kill at any moment leaves one to find.
     lock = parent / f"{SCRATCH_PREFIX}{secrets.token_hex(8)}.lock"
     with FileLock(lock, timeout=_SECONDS_TO_LOCK):
@@ -39,7 +39,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
             _remove(lock)
 
 
-def _remove_abandoned(parent: Path) -> None:
+def remove_abandoned_scratch(parent: Path) -> None:
     for lock in parent.glob(f"{SCRATCH_PREFIX}*.lock"):
         # It may be in use, or another user's.
         with suppress(Timeout, OSError), FileLock(lock, blocking=False):

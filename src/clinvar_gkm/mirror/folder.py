@@ -19,7 +19,7 @@ from pathlib import Path
 
 from clinvar_gkm.documents import Document
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.files import scratch_folder
+from clinvar_gkm.files import remove_abandoned_scratch, scratch_folder
 from clinvar_gkm.store.index import ROOT_INDEX, Name, Release, StoredFile, StorePath
 
 STATE_NAME = "mirror.json"
@@ -122,6 +122,7 @@ def clear_downloads(folder: Path, but: Iterable[StoredFile] = ()) -> None:
 
 def tidy(folder: Path) -> None:
     """Point the links at the copy that `mirror.json` names, and then remove every other copy."""
+    remove_abandoned_scratch(folder)
     mirror = read_mirror(folder)
     if mirror:
         for name in _LINKS:

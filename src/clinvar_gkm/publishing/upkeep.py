@@ -10,6 +10,7 @@ from datetime import date
 from functools import partial
 
 from clinvar_gkm.errors import ClinvarGkmError
+from clinvar_gkm.files import remove_abandoned_scratch
 from clinvar_gkm.publishing import cloudflare, lines, pages
 from clinvar_gkm.publishing.uploads import release_of
 from clinvar_gkm.settings import PublishingSettings
@@ -33,6 +34,8 @@ class Upkeep:
 
 def tidy(store: Store, line: str, settings: PublishingSettings) -> Upkeep:
     upkeep = Upkeep()
+    if index := store.local_path(ROOT_INDEX):
+        remove_abandoned_scratch(index.parent)
     with upkeep.step("update the root index"):
         lines.update_root(store)
     with upkeep.step("update the pages and the feed"):
