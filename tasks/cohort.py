@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from clinvar_gkm.tasks.consumer import ConsumerSettings
 from clinvar_gkm.tasks.progress import progress_artifacts
-from prefect import Task, task
+from clinvar_gkm.tasks.retries import WHILE_TRANSIENT
+from prefect import task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas.objects import State, TaskRun
 from prefect.logging import get_run_logger
 
 from clinvar_gkm.cohort.index import Indexed, index_cohort
@@ -23,7 +23,6 @@ from clinvar_gkm.cohort.run import Answer, Run
 from clinvar_gkm.cohort.weekly import Weekly
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.settings import PREFIX
-from clinvar_gkm.store import TransientError
 
 T = TypeVar("T")
 
@@ -73,17 +72,7 @@ def leaving_the_cause(weekly: Weekly) -> Iterator[None]:
     weekly.clear_failure()
 
 
-def _may_pass(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
-    return isinstance(state.result(raise_on_failure=False), TransientError)
-
-
-@task(
-    name="releases-due",
-    cache_policy=NO_CACHE,
-    retries=3,
-    retry_delay_seconds=[30, 120, 600],
-    retry_condition_fn=_may_pass,
-)
+@task(name="releases-due", cache_policy=NO_CACHE, **WHILE_TRANSIENT)
 def releases_due(weekly: Weekly, announced: date | None) -> list[date]:
     """Retried, because an event can arrive before a cache shows its release."""
     return weekly.due(announced)

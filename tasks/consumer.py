@@ -3,13 +3,12 @@
 from collections import Counter
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from clinvar_gkm.tasks.progress import progress_artifacts
-from prefect import Task, task
+from clinvar_gkm.tasks.retries import WHILE_TRANSIENT
+from prefect import task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas.objects import State, TaskRun
 from prefect.logging import get_run_logger
 
 from clinvar_gkm.errors import ClinvarGkmError
@@ -33,17 +32,7 @@ class ConsumerSettings(Settings):
         raise ClinvarGkmError("Give the parameter `store`, or set CLINVAR_GKM_STORE for the worker.")
 
 
-def _may_pass(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
-    return isinstance(state.result(raise_on_failure=False), TransientError)
-
-
-@task(
-    name="catch-up",
-    cache_policy=NO_CACHE,
-    retries=3,
-    retry_delay_seconds=[30, 120, 600],
-    retry_condition_fn=_may_pass,
-)
+@task(name="catch-up", cache_policy=NO_CACHE, **WHILE_TRANSIENT)
 def catch_up(subscription: Subscription, announced: date | None) -> list[date]:
     """The index says what is due, so events may come twice, late or out of order."""
     store = open_store(str(subscription.store))
