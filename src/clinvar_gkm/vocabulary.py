@@ -1,7 +1,7 @@
 """ClinVar's classifications and review statuses, as tables that a curator can read."""
 
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 GERMLINE, ONCOGENICITY, CLINICAL_IMPACT = "germline", "oncogenicity", "somaticClinicalImpact"
 # By XML element, in the order in which they are listed.
@@ -19,7 +19,9 @@ ONCO_GUIDELINES = "ClinGen/CGC/VICC Guidelines for Oncogenicity, 2022"
 AMP = "AMP/ASCO/CAP (AAC) Guidelines, 2017"
 
 
-class Term(NamedTuple):
+# A row is equal only to itself, which makes it a quick key.
+@dataclass(frozen=True, slots=True, eq=False)
+class Term:
     proposition: str
     label: str
     direction: str
@@ -103,8 +105,9 @@ SYNONYMS = {
 }
 
 
-class Level(NamedTuple):
-    # First, so that levels sort by precedence, highest first.
+@dataclass(frozen=True, slots=True, eq=False)
+class Level:
+    # 0 is the highest.
     precedence: int
     code: str
     label: str

@@ -5,8 +5,7 @@ and the recency of the variation that it came from.
 """
 
 from array import array
-from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,15 +17,15 @@ from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
 from clinvar_gkm.bundle.writer import bundle_writer
 from clinvar_gkm.contracts.checks import Check, Finding
 from clinvar_gkm.errors import ClinvarGkmError
-from clinvar_gkm.transform.archive import Archive, transform_archive
+from clinvar_gkm.transform.archive import Archive, read_archive
 from clinvar_gkm.transform.lookups import Lookups
 from clinvar_gkm.transform.output import Collected
 from clinvar_gkm.transform.repeated_traits import lift_traits
+from clinvar_gkm.transform.steps import write_archives
 
 RECENCY_MARK = b"\t"
-# Taking a few records through each step together keeps that step's code in the processor's caches.
-# It saves a sixth of the time; with many more, their data no longer fits.
-_RECORDS_IN_STEP = 8
+# With many more, their values no longer fit in the processor's cache.
+_RECORDS_IN_STEP = 16
 
 
 class RunJob(NamedTuple):
@@ -54,41 +53,35 @@ def write_run(job: RunJob) -> RunResult:
 
 
 def _transform(chunk: Chunk, lookups: Lookups, collected: Collected) -> None:
-    archives = _archives(chunk, collected)
-    while batch := list(islice(archives, _RECORDS_IN_STEP)):
-        for _ in zip_longest(
-            *(_steps(chunk, position, archive, lookups, collected) for position, archive in batch)
-        ):
-            pass
+    records = chunk.records()
+    while batch := list(islice(records, _RECORDS_IN_STEP)):
+        archives = [
+            each for position, xml in batch for each in _read(chunk, position, xml, lookups, collected)
+        ]
+        write_archives(archives, lookups)
 
 
-def _archives(chunk: Chunk, collected: Collected) -> Iterator[tuple[int, Archive]]:
-    for position, xml in chunk.records():
-        lean, traits = lift_traits(xml, chunk.declaration, chunk.parse)
-        try:
-            holder = chunk.parse(lean)
-        except etree.XMLSyntaxError:
-            try:  # the line numbers must be the original's
-                holder, lean, traits = chunk.parse(xml), xml, []
-            except etree.XMLSyntaxError as error:
-                raise chunk.malformed(position, error) from None
-        for element in holder:
-            if element.tag == "VariationArchive":
-                yield position, Archive(element, lean, xml, traits)
-            elif str(element.tag).endswith("}VariationArchive"):
-                raise Check.MALFORMED_XML.broken(f"{chunk.path}: {IN_A_NAMESPACE}")
-            else:
-                finding = Finding(
-                    Check.UNKNOWN_ELEMENT.label, "between records", str(element.tag), "not carried"
-                )
-                collected.findings.add(finding)
-
-
-def _steps(
-    chunk: Chunk, position: int, archive: Archive, lookups: Lookups, collected: Collected
-) -> Iterator[None]:
+def _read(chunk: Chunk, position: int, xml: bytes, lookups: Lookups, collected: Collected) -> list[Archive]:
+    lean, traits = lift_traits(xml, chunk.declaration, chunk.parse)
     try:
-        yield from transform_archive(archive, lookups, collected)
-    except ClinvarGkmError as error:
-        line = chunk.line_at(position) + (archive.element.sourceline or 1) - 1
-        raise ClinvarGkmError(f"{chunk.path}, record at line {line}: {error}") from None
+        holder = chunk.parse(lean)
+    except etree.XMLSyntaxError:
+        try:  # the line numbers must be the original's
+            holder, traits = chunk.parse(xml), []
+        except etree.XMLSyntaxError as error:
+            raise chunk.malformed(position, error) from None
+    archives = []
+    for element in holder:
+        if element.tag == "VariationArchive":
+            try:
+                if archive := read_archive(element, xml, traits, lookups, collected):
+                    archives.append(archive)
+            except ClinvarGkmError as error:
+                line = chunk.line_at(position) + (element.sourceline or 1) - 1
+                raise ClinvarGkmError(f"{chunk.path}, record at line {line}: {error}") from None
+        elif str(element.tag).endswith("}VariationArchive"):
+            raise Check.MALFORMED_XML.broken(f"{chunk.path}: {IN_A_NAMESPACE}")
+        else:
+            finding = Finding(Check.UNKNOWN_ELEMENT.label, "between records", str(element.tag), "not carried")
+            collected.findings.add(finding)
+    return archives

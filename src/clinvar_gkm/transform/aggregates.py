@@ -5,8 +5,10 @@ which cites its SCVs; for clinical impact, a statement for each tier stands betw
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from clinvar_gkm.bundle.records import pointer
 from clinvar_gkm.transform.concepts import fixed_concept
@@ -23,7 +25,7 @@ _SOMATIC = ("ONCO", "SCI")
 Part = TypeVar("Part")
 
 
-class Node(NamedTuple):
+class Node(Struct):
     pointer: str
     verdict: Verdict
     condition: Condition
@@ -31,8 +33,7 @@ class Node(NamedTuple):
     evidence: list[Evidence]
 
 
-@dataclass(slots=True)
-class Trees:
+class Trees(Struct):
     """Writes the trees of one accession, into the section `vcv` or `rcv`."""
 
     section: str
@@ -48,7 +49,8 @@ class Trees:
         for group in _grouped(evidence, lambda each: each.term.proposition):
             code = group[0].term.proposition
             suffix = f"-{'S' if code in _SOMATIC else 'G'}-{code}"
-            levels = [self._level(code, suffix, each) for each in _grouped(group, lambda each: each.level)]
+            by_level = _grouped(group, lambda each: each.level.precedence)
+            levels = [self._level(code, suffix, each) for each in by_level]
             roots.append(self._parent(code, suffix, levels, levels[0].verdict))
         return roots
 
@@ -61,15 +63,15 @@ class Trees:
         label = tiers[0].verdict.label
         if others := trait_names(group) - trait_names(by_tier[0]):
             label += f"\n+lower levels of evidence for {len(others)} other tumor types"
-        verdict = tiers[0].verdict._replace(label=label, review_status=None)
-        return self._parent(code, suffix, tiers, verdict)._replace(evidence=group)
+        verdict = replace(tiers[0].verdict, label=label, review_status=None)
+        return replace(self._parent(code, suffix, tiers, verdict), evidence=group)
 
     def _leaf(self, code: str, suffix: str, group: list[Evidence]) -> Node:
         shown = verdict = verdict_of(group, self.section == "vcv")
         if len(group) == 1:
             term, condition = group[0].term, group[0].condition
             if verdict.term is not term:
-                shown = verdict._replace(direction=term.direction, strength=term.strength)
+                shown = replace(verdict, direction=term.direction, strength=term.strength)
         else:
             condition = self.conditions.any_of([each.condition for each in group])
         cited = [each.pointer for each in group]

@@ -53,14 +53,14 @@ def distinct_by_pmid(found: list[Record]) -> list[Record]:
 def _document(citation: Element, scv: str, out: Output) -> Record:
     ids: list[tuple[str, str]] = []
     notes: list[tuple[str, object]] = []
-    for child in citation:
+    for child in citation[:]:
         if not (text := text_of(child)):
             continue
-        if child.tag == "CitationText":
+        if (tag := child.tag) == "CitationText":
             notes.append(("clinvarCitationText", text))
-        elif child.tag in ("ID", "URL"):
+        elif tag in ("ID", "URL"):
             source = attribute(child, "Source")
-            kind = "url" if child.tag == "URL" else _SOURCES.get(source.lower())
+            kind = "url" if tag == "URL" else _SOURCES.get(source.lower())
             if kind is None:
                 notes.append(("unmappedClinvarCitation", f"{source}:{text}"))
             elif _VALID[kind].fullmatch(text):
@@ -81,7 +81,7 @@ def _document(citation: Element, scv: str, out: Output) -> Record:
             document.setdefault(kind, value)
         elif kind == "doi":
             notes.append(("clinvarDoi", value))
-    document["urls"] = list(dict.fromkeys(urls))
+    document["urls"] = list(dict.fromkeys(urls)) if len(urls) > 1 else urls
     if notes:
         ordered = sorted(set(notes), key=lambda note: (EXTENSION_ORDER.index(note[0]), str(note[1])))
         document["extensions"] = [{"name": name, "value": value} for name, value in ordered]

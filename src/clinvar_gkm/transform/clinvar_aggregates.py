@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from operator import attrgetter, itemgetter
+
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import Record, encode, without_empty
 from clinvar_gkm.contracts.checks import Check
@@ -24,7 +25,7 @@ from clinvar_gkm.vocabulary import KINDS, is_known, stars_for
 _RCV = re.compile(r"RCV[0-9]{9}")
 
 
-class Tally(NamedTuple):
+class Tally(Struct):
     """What an RCV says about its SCVs of one kind, other than their classification."""
 
     submissions: int | None
@@ -33,8 +34,7 @@ class Tally(NamedTuple):
     one_submitter: bool
 
 
-@dataclass(slots=True)
-class Rcv:
+class Rcv(Struct):
     accession: str
     version: str
     condition: Condition
@@ -45,19 +45,19 @@ class Rcv:
 def read_vcv_classifications(element: Element, conditions: Conditions, out: Output) -> list[Record]:
     """The value of `clinvarClassifications`. The trait sets that stand beside them go to `conditions`."""
     found = []
-    for aggregate in element:
+    for aggregate in element[:]:
         parts = children(aggregate)
         for trait_set in items_in(parts, "ConditionList"):
             conditions.read_trait_set(trait_set)
         if kind := KINDS.get(str(aggregate.tag)):
             description = "; ".join(filter(None, map(text_of, parts.get("Description", ()))))
             found.append(_classification(kind, description, parts, None, out))
-    return sorted(found, key=lambda item: str(item["kind"]))
+    return sorted(found, key=itemgetter("kind"))
 
 
 def read_rcvs(elements: Iterable[Element], conditions: Conditions, out: Output) -> list[Rcv]:
     rcvs = [_read_rcv(element, conditions, out) for element in elements if element.tag == "RCVAccession"]
-    return sorted(rcvs, key=lambda rcv: rcv.accession)
+    return sorted(rcvs, key=attrgetter("accession"))
 
 
 def _read_rcv(element: Element, conditions: Conditions, out: Output) -> Rcv:
@@ -79,7 +79,10 @@ def _read_rcv(element: Element, conditions: Conditions, out: Output) -> Rcv:
             Check.TRAIT_SET_UNDEFINED, set_id, f"its listed conditions are used: {condition.key}", accession
         )
     rcv = Rcv(accession, identifier(element, "Version"), condition, [], {})
-    about = {"accession": accession, "condition": "; ".join(sorted(trait.name for trait in condition.traits))}
+    about = {
+        "accession": accession,
+        "condition": "; ".join(sorted([trait.name for trait in condition.traits])),
+    }
     for aggregate in items_in(parts, "RCVClassifications"):
         if kind := KINDS.get(str(aggregate.tag)):
             members = children(aggregate)

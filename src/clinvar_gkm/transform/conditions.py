@@ -1,7 +1,9 @@
 """Conditions and condition sets, from ClinVar's traits and trait sets."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import Record, line_of, pointer, without_empty
 from clinvar_gkm.contracts.checks import Check
@@ -12,12 +14,13 @@ from clinvar_gkm.transform.output import Output
 from clinvar_gkm.transform.repeated_traits import trait_at
 from clinvar_gkm.transform.traits import Trait, key_hash, listed_trait
 
+_ORDER = attrgetter("order")
 _TOGETHER = ("Finding member", "co-occurring condition")
 _ONTOLOGIES = {HPO: "HP", MONDO: "MONDO"}
 
 
-class Condition(NamedTuple):
-    """A proposition's object: one trait, or a set. Sorts by key."""
+class Condition(Struct, frozen=True):
+    """A proposition's object: one trait, or a set."""
 
     key: str
     section: str
@@ -32,18 +35,18 @@ class Conditions:
         self._lifted, self._lookups, self._out = lifted, lookups, out
         self._written: dict[str, Trait] = {}
         # Only traits that ClinVar defines; the lowest id stands for a shared code or name.
-        self._by_medgen: dict[str | None, Trait] = {}
+        self._by_medgen: dict[str, Trait] = {}
         self._by_name: dict[str, Trait] = {}
         self.trait_sets: dict[str, Condition] = {}
 
     def read_trait_set(self, element: Element) -> None:
-        traits = self._distinct(trait_at(child, self._lifted) for child in element if child.tag == "Trait")
+        traits = self._distinct(
+            [trait_at(child, self._lifted) for child in element[:] if child.tag == "Trait"]
+        )
         for trait in traits:
             if trait.medgen:
-                self._by_medgen[trait.medgen] = min(
-                    trait, self._by_medgen.get(trait.medgen, trait), key=_order
-                )
-            self._by_name[trait.name] = min(trait, self._by_name.get(trait.name, trait), key=_order)
+                _keep_first(self._by_medgen, trait.medgen, trait)
+            _keep_first(self._by_name, trait.name, trait)
         set_id = attribute(element, "ID")
         if not traits or not NUMBER.fullmatch(set_id) or set_id in self.trait_sets:
             return
@@ -60,7 +63,7 @@ class Conditions:
         )
 
     def with_medgen(self, code: str | None) -> Trait | None:
-        return self._by_medgen.get(code)
+        return self._by_medgen.get(code) if code else None
 
     def listed(self, items: list[tuple[str, str | None]], operator: str = "OR") -> Condition:
         """The condition that these names and MedGen codes describe, where ClinVar gives no trait set."""
@@ -89,7 +92,7 @@ class Conditions:
             found[trait.key] = trait
             if self._written.get(trait.key) is not trait:
                 self._write_trait(trait)
-        return tuple(sorted(found.values(), key=_order))
+        return tuple(sorted(found.values(), key=_ORDER))
 
     def _write_trait(self, trait: Trait) -> None:
         self._written[trait.key] = trait
@@ -111,8 +114,9 @@ class Conditions:
         return Condition(key, "conditionSet", pointer("conditionSet", key), traits)
 
 
-def _order(trait: Trait) -> tuple[int, str, bytes]:
-    return trait.order
+def _keep_first(traits: dict[str, Trait], label: str, trait: Trait) -> None:
+    if label not in traits or trait.order <= traits[label].order:
+        traits[label] = trait
 
 
 def _single(trait: Trait) -> Condition:

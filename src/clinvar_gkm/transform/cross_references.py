@@ -73,20 +73,26 @@ CONDITION_SYSTEMS: dict[tuple[str, str | None], System] = {
     ("ClinPGx", None): _CLINPGX,
     ("ClinPGx", "drug"): _CLINPGX,
 }
+_NOT_DIGITS = re.compile(r"[^0-9]+")
 
 
 def digits_of(text: str) -> str:
-    return re.sub(r"[^0-9]", "", text)
+    return _NOT_DIGITS.sub("", text)
 
 
 def variation_mappings(variation_id: str, references: Iterable[tuple[str, str]]) -> list[Record]:
     """The variation itself, then its `(DB, ID)` cross-references by system and code."""
     itself = VARIATION_SYSTEMS["ClinVar"]
     mappings = [{"coding": coding(itself.name, variation_id, itself.iri_forms), "relation": "exactMatch"}]
-    found = {(VARIATION_SYSTEMS.get(db) or System(db), code, db) for db, code in references if db and code}
-    for system, code, db in sorted(found, key=lambda each: (each[0].name, each[1], each[2])):
-        target = coding(system.name, code, system.iri_forms)
+    found = {
+        (VARIATION_SYSTEMS[db].name if db in VARIATION_SYSTEMS else db, code, db)
+        for db, code in references
+        if db and code
+    }
+    for system, code, db in sorted(found):
+        iri_forms = VARIATION_SYSTEMS[db].iri_forms if db in VARIATION_SYSTEMS else ()
+        target = coding(system, code, iri_forms)
         if db == "OMIM":  # an allelic variant is an anchor in its gene's page
-            target["iris"] = coding(system.name, code.replace(".", "#"), system.iri_forms)["iris"]
+            target["iris"] = coding(system, code.replace(".", "#"), iri_forms)["iris"]
         mappings.append({"coding": target, "relation": "closeMatch" if db == "ClinGen" else "relatedMatch"})
     return mappings

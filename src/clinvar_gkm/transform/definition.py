@@ -1,8 +1,10 @@
 """Which VRS class a variation should be, and the one expression that defines it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import Record
 from clinvar_gkm.transform.hgvs import Hgvs, HgvsByAccession
@@ -37,8 +39,7 @@ _LONGEST_ALLELE = 1000
 SPDI, TOP_LEVEL, VCF, DERIVED, GENOMIC, MANE_SELECT, MANE_PLUS, CODING, OTHER = range(1, 10)
 
 
-@dataclass(slots=True)
-class Variant:
+class Variant(Struct):
     """What ClinVar says that a variation is."""
 
     subclass: str
@@ -145,22 +146,29 @@ def preprocessing_issue(variant: Variant, vrs_class: str, source: Source | None)
         return "haplotype and genotype variations are not supported.", True
     if source is None:
         return "No viable variation members identified.", True
-    issues = {hgvs_issue(entry.text) or "" for entry in variant.hgvs.get(source.accession, ())} | {
-        source.issue
-    }
+    issues = {source.issue}
+    for entry in variant.hgvs.get(source.accession, ()):
+        issues.add(hgvs_issue(entry.text) or "")
     return "\n".join(sorted(issues - {""})), bool(source.issue)
 
 
 def allele_expressions(variant: Variant, source: Source) -> tuple[str, list[Record]]:
     """An allele's name, and its expressions on the defining accession."""
-    entries = [entry for entry in variant.hgvs.get(source.accession, ()) if entry.syntax]
-    hgvs = sorted({(entry.syntax, entry.text) for entry in entries})
-    placements = [each for each in variant.placements if each.get("accession") == source.accession]
-    gnomad = sorted({("gnomad", _gnomad(each, vcf)) for each in placements if (vcf := vcf_alleles(each))})
-    if not hgvs and not gnomad:
-        derived = {text for each in placements if (text := _derived(variant, each))}
-        hgvs = [(f"hgvs.{text.partition(':')[2][0]}", text) for text in sorted(derived)]
-    found = [*([("spdi", variant.spdi)] if variant.spdi else []), *hgvs, *gnomad]
-    best_label = max((entry.type_label for entry in entries), default="")
-    name = min((entry.text for entry in entries if entry.type_label == best_label), default=found[0][1])
-    return name, [{"syntax": syntax, "value": value} for syntax, value in found]
+    hgvs, gnomad, derived = set(), set(), set()
+    name = label = ""
+    for entry in variant.hgvs.get(source.accession, ()):
+        if entry.syntax:
+            hgvs.add((entry.syntax, entry.text))
+            # The last label, and of its expressions the first.
+            if not name or (entry.type_label, name) > (label, entry.text):
+                name, label = entry.text, entry.type_label
+    for placement in variant.placements:
+        if placement.get("accession") == source.accession:
+            if vcf := vcf_alleles(placement):
+                gnomad.add(("gnomad", _gnomad(placement, vcf)))
+            elif text := _derived(variant, placement):
+                derived.add((f"hgvs.{text.partition(':')[2][0]}", text))
+    found = [*sorted(hgvs), *sorted(gnomad)] or sorted(derived, key=itemgetter(1))
+    if variant.spdi:
+        found.insert(0, ("spdi", variant.spdi))
+    return name or found[0][1], [{"syntax": syntax, "value": value} for syntax, value in found]

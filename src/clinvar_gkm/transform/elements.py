@@ -1,11 +1,12 @@
 """Reading XML elements, and the names of all that ClinVar's XSDs 2.0 to 2.6 define.
 
 Iterating over children is much faster in lxml than `find` or XPath, so that is all the transform does.
+A slice is quicker still than the element's own iterator.
 """
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING, TypeAlias
 
 from clinvar_gkm.contracts.checks import Check
@@ -50,28 +51,17 @@ _NAMES = """
 KNOWN_ELEMENTS = frozenset(_NAMES.split())
 
 
-def _any_of(names: Iterable[str]) -> str:
-    """A pattern for just these names, as a tree of their letters: `re` tries alternatives one by one."""
-    branches = [
-        first + _any_of([name[1:] for name in group]) if first else r"[\s/>]"
-        for first, group in groupby(sorted(names), key=lambda name: name[:1])
-    ]
-    return f"(?:{'|'.join(branches)})" if len(branches) > 1 else branches[0]
+_tag_of = attrgetter("tag")
 
 
-_UNKNOWN_TAG = re.compile(f"<(?!/|{_any_of(KNOWN_ELEMENTS)})".encode())
-
-
-def unknown_elements(element: Element, xml: bytes) -> set[str]:
-    if not _UNKNOWN_TAG.search(xml):
-        return set()
-    return {str(each.tag) for each in element.iter()} - KNOWN_ELEMENTS
+def unknown_names(elements: Iterable[Element]) -> set[str]:
+    return set(map(str, set(map(_tag_of, elements)) - KNOWN_ELEMENTS))
 
 
 def children(element: Element) -> Children:
     """An element's children, by tag."""
     found: Children = {}
-    for child in element:
+    for child in element[:]:
         tag = child.tag
         if tag in found:
             found[tag].append(child)
@@ -81,12 +71,11 @@ def children(element: Element) -> Children:
 
 
 def text_of(element: Element) -> str:
-    text = element.text
-    return text.strip() if text else ""
+    return (element.text or "").strip()
 
 
 def text_in(parts: Children, tag: str) -> str:
-    return text_of(parts[tag][0]) if tag in parts else ""
+    return (parts[tag][0].text or "").strip() if tag in parts else ""
 
 
 def items_in(parts: Children, tag: str) -> Sequence[Element]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
+from msgspec import Struct
 from orjson import Fragment
 
 from clinvar_gkm.bundle.records import Record, encoded, extension_list, line_of, pointer, without_empty
@@ -26,7 +26,7 @@ _ANTISENSE = re.compile(r"-AS\d$")
 _INDIRECT = ("genes overlapped by variant", "asserted, but not computed")
 
 
-class Gene(NamedTuple):
+class Gene(Struct, frozen=True, order=True):
     number: int
     symbol: str
     hgnc: str
@@ -36,7 +36,7 @@ class Gene(NamedTuple):
         return f"ncbigene:{self.number}"
 
 
-class Association(NamedTuple):
+class Association(Struct, frozen=True, order=True):
     gene: Gene
     relationship: str
     source: str
@@ -67,9 +67,13 @@ def read_associations(elements: Iterable[Element], lookups: Lookups, out: Output
 def gene_list(associations: list[Association]) -> list[Record]:
     return [
         without_empty(
-            {"gene": pointer("gene", gene.key), "relationship_type": relationship, "source": source}
+            {
+                "gene": pointer("gene", each.gene.key),
+                "relationship_type": each.relationship,
+                "source": each.source,
+            }
         )
-        for gene, relationship, source in associations
+        for each in associations
     ]
 
 
@@ -77,9 +81,9 @@ def representative_gene(
     name: str, associations: list[Association], hgvs: HgvsByAccession, lookups: Lookups
 ) -> Gene | None:
     eligible = {
-        gene.symbol: gene
-        for gene, _, _ in associations
-        if gene.hgnc and str(gene.number) not in lookups.discontinued_genes
+        each.gene.symbol: each.gene
+        for each in associations
+        if each.gene.hgnc and str(each.gene.number) not in lookups.discontinued_genes
     }
     if (named := _TRANSCRIPT_AND_SYMBOL.match(name)) and named[2] in eligible:
         is_mane = named[1] in hgvs and hgvs[named[1]][0].mane_select
@@ -93,16 +97,16 @@ def representative_gene(
         if each.gene.symbol in eligible and not _ANTISENSE.search(each.gene.symbol)
     ]
     for candidates in (
-        {gene for gene, _, _ in sense},
-        {gene for gene, relation, source in sense if source == "submitted" and relation not in _INDIRECT},
-        {gene for gene, relation, _ in sense if relation == "within single gene"},
+        {each.gene for each in sense},
+        {each.gene for each in sense if each.source == "submitted" and each.relationship not in _INDIRECT},
+        {each.gene for each in sense if each.relationship == "within single gene"},
     ):
         if len(candidates) == 1:
             return candidates.pop()
     return None
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 15)
 def gene_context(gene: Gene | None, submitted: tuple[str, ...]) -> Fragment | None:
     if gene is None:
         if not submitted:
@@ -122,7 +126,7 @@ def gene_context(gene: Gene | None, submitted: tuple[str, ...]) -> Fragment | No
     return encoded(context)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 15)
 def _gene_line(gene: Gene) -> bytes:
     return line_of(gene.key, _gene_concept(gene) | {"id": gene.key})
 

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 
-from orjson import Fragment
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import Record, encoded, without_empty
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.concepts import coding
-from clinvar_gkm.transform.elements import Element, text_of
+from clinvar_gkm.transform.elements import Element
 from clinvar_gkm.transform.output import Output
 from clinvar_gkm.transform.placements import assembly_age
 
@@ -41,8 +40,7 @@ _LETTER_FOR_TYPE = {"genomic": "g.", "genomic, top-level": "g.", "coding": "c.",
 _TRUE = ("true", "1")
 
 
-@dataclass(slots=True)
-class Hgvs:
+class Hgvs(Struct):
     text: str
     # None when the text has no type letter.
     syntax: str | None
@@ -64,14 +62,14 @@ def syntax_of(text: str) -> str | None:
 
 
 def accession_of(text: str) -> str:
-    return re.split("[:(]", text)[0]
+    return text.partition(":")[0].partition("(")[0]
 
 
 def read_hgvs(elements: Iterable[Element]) -> HgvsByAccession:
     by_accession: HgvsByAccession = {}
     for element in elements:
         nucleotide, text, protein, consequences = None, "", "", []
-        for part in element:
+        for part in element[:]:
             tag = part.tag
             if tag == "NucleotideExpression":
                 nucleotide, text = part, _expression_in(part)
@@ -102,9 +100,9 @@ def read_hgvs(elements: Iterable[Element]) -> HgvsByAccession:
 
 
 def _expression_in(element: Element) -> str:
-    for child in element:
+    for child in element[:]:
         if child.tag == "Expression":
-            return text_of(child)
+            return (child.text or "").strip()
     return ""
 
 
@@ -132,22 +130,16 @@ def _preference(entry: Hgvs, other: Hgvs) -> tuple[object, ...]:
 def hgvs_list(by_accession: HgvsByAccession, out: Output) -> list[Record]:
     """The value of `clinvarHgvsList`."""
     items: dict[tuple[str, str], Record] = {}
-    for accession, entries in sorted(by_accession.items()):
+    for accession in sorted(by_accession):
+        entries = by_accession[accession]
         best = entries[0]
-        inherited: Record = {"nucleotideType": best.type_label} if best.type_label else {}
-        if best.mane_select:
-            inherited["maneSelect"] = True
-        if best.mane_plus:
-            inherited["manePlus"] = True
-        if best.consequences:
-            inherited |= _consequence_member(best.consequences, out)
+        inherited, uncoded = _inherited(best.type_label, best.mane_select, best.mane_plus, best.consequences)
+        for text in uncoded:
+            out.note(Check.VALUE_NOT_CARRIED, text, "consequence left out: it has no Sequence Ontology code")
         for entry in entries:
-            expression = _expression(entry, entries, accession, out)
-            if expression:
-                item = items[expression["value"], entry.protein] = {
-                    "nucleotideExpression": expression,
-                    **inherited,
-                }
+            if expression := _expression(entry, entries, accession, out):
+                item = items[expression["value"], entry.protein] = inherited.copy()
+                item["nucleotideExpression"] = expression
                 if entry.protein:
                     item["proteinExpression"] = {"syntax": "hgvs.p", "value": entry.protein}
             elif entry.protein:
@@ -158,17 +150,20 @@ def hgvs_list(by_accession: HgvsByAccession, out: Output) -> list[Record]:
 
 
 def _expression(entry: Hgvs, entries: list[Hgvs], accession: str, out: Output) -> Record | None:
-    best = entries[0]
-    if entry.syntax:
-        expression: Record = {"syntax": entry.syntax, "value": entry.text}
-        if (
-            len(entries) > 1
-            and entry.text == best.text
-            and (bad := {e.text for e in entries if not e.syntax})
-        ):
-            expression["extensions"] = _flagged("invalidClinvarExpression", bad, "expressionMerged")
-        return expression
-    if best.syntax:
+    if not entry.syntax:
+        return _repaired_expression(entry, entries, accession, out)
+    expression: Record = {"syntax": entry.syntax, "value": entry.text}
+    if (
+        len(entries) > 1
+        and entry.text == entries[0].text
+        and (bad := {each.text for each in entries if not each.syntax})
+    ):
+        expression["extensions"] = _flagged("invalidClinvarExpression", bad, "expressionMerged")
+    return expression
+
+
+def _repaired_expression(entry: Hgvs, entries: list[Hgvs], accession: str, out: Output) -> Record | None:
+    if (best := entries[0]).syntax:
         out.note(Check.MALFORMED_HGVS, entry.text, f"kept as an extension of {best.text}")
         return None
     repaired = _repaired(entry, accession)
@@ -194,15 +189,11 @@ def _repaired(entry: Hgvs, accession: str) -> str | None:
     return repaired if syntax_of(repaired) else None
 
 
-def _consequence_member(consequences: tuple[tuple[str, str], ...], out: Output) -> Record:
-    codings, invalid = _consequence_codings(consequences)
-    for text in invalid:
-        out.note(Check.VALUE_NOT_CARRIED, text, "consequence left out: it has no Sequence Ontology code")
-    return {"molecularConsequence": codings} if codings else {}
-
-
 @lru_cache(maxsize=1024)
-def _consequence_codings(consequences: tuple[tuple[str, str], ...]) -> tuple[Fragment | None, list[str]]:
+def _inherited(
+    type_label: str, mane_select: bool, mane_plus: bool, consequences: tuple[tuple[str, str], ...]
+) -> tuple[Record, list[str]]:
+    """The members that an accession's items take from its representative, and the uncoded consequences."""
     codings = [
         without_empty(
             coding(SEQUENCE_ONTOLOGY, code, ("https://identifiers.org/%",))
@@ -210,5 +201,11 @@ def _consequence_codings(consequences: tuple[tuple[str, str], ...]) -> tuple[Fra
         )
         for code in sorted({code for code, _ in consequences if _SO_CODE.fullmatch(code)})
     ]
-    invalid = [f"{code} {label}".strip() for code, label in consequences if not _SO_CODE.fullmatch(code)]
-    return encoded(codings) if codings else None, invalid
+    members = {
+        "manePlus": mane_plus or None,
+        "maneSelect": mane_select or None,
+        "molecularConsequence": codings and encoded(codings),
+        "nucleotideType": type_label,
+    }
+    uncoded = [f"{code} {label}".strip() for code, label in consequences if not _SO_CODE.fullmatch(code)]
+    return without_empty(members), uncoded

@@ -9,7 +9,8 @@ never used, which leaves it free to check the result.
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from clinvar_gkm.transform.clinvar_aggregates import Rcv, Tally
 from clinvar_gkm.transform.submission import Submission
@@ -20,14 +21,13 @@ from clinvar_gkm.vocabulary import stars_for
 _WORD = re.compile(r"\w+")
 
 
-@dataclass(slots=True, eq=False)
-class _Group:
+class _Group(Struct, eq=False):
     """An RCV's SCVs of one kind of classification, as far as they are known."""
 
     rcv: Rcv
     tally: Tally
     keys: set[str]
-    members: list[Submission] = field(default_factory=list)
+    members: list[Submission] = []
     room: float = float("inf")
 
     def could_hold(self, scv: Submission) -> bool:
@@ -52,8 +52,7 @@ class _Group:
         return any(each.level is scv.level and each.submitter_id != scv.submitter_id for each in self.members)
 
 
-@dataclass(slots=True, eq=False)
-class _Unplaced:
+class _Unplaced(Struct, eq=False):
     scv: Submission
     # For each submitted trait, the keys of the traits that it may be.
     fits: list[set[str]]

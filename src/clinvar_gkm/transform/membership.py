@@ -1,6 +1,6 @@
 """Which RCV each SCV belongs to. The VCV XML does not say; ClinVar's RCV XML decides where it is given."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.clinvar_aggregates import Rcv
@@ -12,7 +12,7 @@ from clinvar_gkm.transform.submission import NO_KIND, Submission
 STATED, INFERRED = "stated", "inferred"
 
 
-class Membership(NamedTuple):
+class Membership(Struct):
     rcv: Rcv
     source: str
 

@@ -4,6 +4,8 @@ ClinVar gives one answer for each kind of classification, where the bundle has a
 proposition. So the roots at the highest review level are read together, as ClinVar reads them.
 """
 
+from operator import attrgetter
+
 from clinvar_gkm.bundle.records import Record
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.aggregates import Node
@@ -16,29 +18,35 @@ _NOTHING = frozenset({ONLY_INCLUDED}), 0
 _NOT_PROVIDED = frozenset({"not provided"})
 
 
-def compare_with_clinvar(accession: str, roots: list[Node], stated: list[Record], out: Output) -> None:
-    ours: dict[str, list[Node]] = {}
+def readings_of(roots: list[Node]) -> dict[str, Reading]:
+    """What an accession's trees say, for each kind of classification."""
+    by_kind: dict[str, list[Node]] = {}
     for root in roots:
-        ours.setdefault(kind_of(root.evidence[0].term.proposition), []).append(root)
-    for kind in {*ours, *(item["kind"] for item in stated)}:
-        theirs = _clinvars_reading(kind, [item for item in stated if item["kind"] == kind])
-        recomputed = _our_reading(kind, ours[kind]) if kind in ours else _NOTHING
+        by_kind.setdefault(kind_of(root.evidence[0].term.proposition), []).append(root)
+    return {kind: _our_reading(kind, nodes) for kind, nodes in by_kind.items()}
+
+
+def compare_with_clinvar(accession: str, ours: dict[str, Reading], stated: list[Record], out: Output) -> None:
+    by_kind: dict[str, list[Record]] = {}
+    for item in stated:
+        by_kind.setdefault(item["kind"], []).append(item)
+    for kind in ours | by_kind:
+        theirs = _clinvars_reading(kind, by_kind[kind]) if kind in by_kind else _NOTHING
+        recomputed = ours.get(kind, _NOTHING)
         if recomputed != theirs:
             action = f"both kept; recomputed as {_wording(recomputed)}"
             out.note(Check.AGGREGATE_DISAGREES, f"{kind}: {_wording(theirs)}", action, accession)
 
 
 def _clinvars_reading(kind: str, items: list[Record]) -> Reading:
-    if not items:
-        return _NOTHING
     terms = terms_in(kind, items[0].get("description", ""))
-    if kind == CLINICAL_IMPACT and (tiers := [terms_in(kind, item.get("description", "")) for item in items]):
-        terms = min(tiers, key=sorted)  # the tiers' labels sort best first
+    if kind == CLINICAL_IMPACT:  # the tiers' labels sort best first
+        terms = min([terms_in(kind, item.get("description", "")) for item in items], key=sorted)
     return terms, items[0].get("stars")
 
 
 def _our_reading(kind: str, roots: list[Node]) -> Reading:
-    level = min(root.verdict.level for root in roots)
+    level = min([root.verdict.level for root in roots], key=attrgetter("precedence"))
     top = [root for root in roots if root.verdict.level is level]
     terms: frozenset[str] = frozenset()
     for root in top:

@@ -1,8 +1,9 @@
 """Where the transform puts its records and findings."""
 
 from array import array
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import (
     POINTER_PREFIX,
@@ -36,8 +37,7 @@ class Collected:
         self.claimed: dict[str, array[int]] = {kind: array("Q") for kind in UNIQUE_IDS}
 
 
-@dataclass(slots=True)
-class Output:
+class Output(Struct):
     """One ClinVar record's way into what is collected."""
 
     _collected: Collected
@@ -49,6 +49,12 @@ class Output:
     def add(self, section: str, key: str, record: Record) -> None:
         line = line_of(key, record)
         self._collected.lines[section].append(self._guarded(line) if self._guard_text else line)
+
+    def add_filled(self, forms: list[tuple[str, bytes]], blanks: dict[bytes, bytes]) -> None:
+        """Add lines that have no free text, from each one's section and `%` format."""
+        lines = self._collected.lines
+        for section, form in forms:
+            lines[section].append(form % blanks)
 
     def share(self, section: str, line: bytes) -> None:
         if self._guard_text:

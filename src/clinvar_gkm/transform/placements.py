@@ -1,5 +1,8 @@
 """Where ClinVar places a variation on each assembly."""
 
+from collections.abc import Iterable
+from operator import lt
+
 from clinvar_gkm.bundle.records import Record
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.elements import Element, text_of
@@ -23,25 +26,23 @@ def assembly_age(assembly: str | None) -> int:
     return _AGE.get(assembly or "", len(_AGE))
 
 
-def read_location(elements: list[Element], out: Output) -> tuple[list[Record], str]:
+def read_location(elements: Iterable[Element], out: Output) -> tuple[list[Record], str]:
     """The placements, newest assembly first and X before Y, and the cytogenetic location."""
     placements, bands = [], set()
     for element in elements:
         if element.tag == "SequenceLocation":
-            placements.append(_placement(element, out))
-        elif element.tag == "CytogeneticLocation":
-            bands.add(text_of(element))
-    placements = [each for each in placements if each]
-    placements.sort(key=lambda each: (assembly_age(each.get("assembly")), each.get("accession", "")))
-    if len({(each.get("assembly"), each.get("accession")) for each in placements}) < len(placements):
-        placements.sort(
-            key=lambda each: (
-                assembly_age(each.get("assembly")),
-                each.get("accession", ""),
-                sorted(each.items()),
-            )
-        )
-    return placements, ", ".join(sorted(filter(None, bands)))
+            if placement := _placement(element, out):
+                placements.append(placement)
+        elif element.tag == "CytogeneticLocation" and (band := text_of(element)):
+            bands.add(band)
+    ranks = [*map(_rank, placements)]
+    if not all(map(lt, ranks, ranks[1:])):  # ClinVar's own order is nearly always this one
+        placements.sort(key=lambda each: (_rank(each), sorted(each.items())))
+    return placements, ", ".join(sorted(bands))
+
+
+def _rank(placement: Record) -> tuple[int, str]:
+    return assembly_age(placement.get("assembly")), placement.get("accession", "")
 
 
 def _placement(element: Element, out: Output) -> Record:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from lxml import etree
 from xxhash import xxh3_128_intdigest
 
-from clinvar_gkm.transform.elements import Element, unknown_elements
+from clinvar_gkm.transform.elements import Element, unknown_names
 from clinvar_gkm.transform.traits import Trait, read_trait
 
 _MOST_KEPT = 1 << 15
@@ -54,7 +54,7 @@ def _trait_in(xml: bytes, declaration: bytes, parse: Callable[[bytes], Element])
         holder = parse(xml)
     except etree.XMLSyntaxError:
         return None
-    if len(holder) != 1 or unknown_elements(holder[0], xml):
+    if len(holder) != 1 or unknown_names(holder[0].iter()):
         return None
     if len(_by_xml) >= _MOST_KEPT:
         _by_xml.clear()

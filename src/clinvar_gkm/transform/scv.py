@@ -1,8 +1,8 @@
 """An SCV's statement, with its proposition, submitter and, for clinical impact, its evidence line."""
 
 from functools import cache, lru_cache
-from typing import NamedTuple
 
+from msgspec import Struct
 from orjson import Fragment
 
 from clinvar_gkm.bundle.records import Record, encoded, extension_list, line_of, pointer, without_empty
@@ -27,7 +27,7 @@ ACTIVITIES = ("submitted", "created", "evaluated")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct):
     """An SCV as an aggregate sees it."""
 
     pointer: str
@@ -113,9 +113,14 @@ def _classification(scv: Submission, condition: Condition) -> Record:
     )
     classification = concept("Classification", scv.text)
     classification["extensions"] = [{"name": "description", "value": description}]
-    if term := scv.term:
-        classification["primaryCoding"] = coding(term.system, term.code or term.label.lower())
+    if scv.term:
+        classification["primaryCoding"] = _coding_of(scv.term)
     return classification
+
+
+@cache
+def _coding_of(term: Term) -> Fragment:
+    return encoded(coding(term.system, term.code or term.label.lower()))
 
 
 @cache

@@ -1,9 +1,10 @@
 """Reading one `ClinicalAssertion`: what a submitter said."""
 
 import re
-from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
+
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import Record, without_empty
 from clinvar_gkm.contracts.checks import Check
@@ -14,7 +15,6 @@ from clinvar_gkm.transform.elements import (
     attribute,
     children,
     identifier,
-    items_in,
     text_in,
     text_of,
 )
@@ -28,8 +28,7 @@ _SCV = re.compile(r"SCV[0-9]{9}")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
-@dataclass(slots=True)
-class Submission:
+class Submission(Struct):
     accession: str
     version: str
     submitter_id: str
@@ -52,7 +51,7 @@ class Submission:
     gene_symbols: tuple[str, ...] = ()
     copies: tuple[str, ...] = ()
     copy_ranges: tuple[str, ...] = ()
-    traits: list[SubmittedTrait] = field(default_factory=list)
+    traits: list[SubmittedTrait] = []
     explanation: str = ""
 
     @property
@@ -81,7 +80,7 @@ def read_submission(element: Element, mappings: TraitMappings, out: Output) -> S
         return None
     for trait_set in parts.get("TraitSet", ()):
         own = mappings.get(attribute(element, "ID"), {})
-        scv.traits += [read_submitted_trait(trait, own) for trait in trait_set if trait.tag == "Trait"]
+        scv.traits += [read_submitted_trait(trait, own) for trait in trait_set[:] if trait.tag == "Trait"]
         scv.explanation = attribute(trait_set, "multipleConditionExplanation")
     _read_variant(scv, parts)
 
@@ -110,7 +109,7 @@ def read_submission(element: Element, mappings: TraitMappings, out: Output) -> S
 
 
 def _read_classification(scv: Submission, parts: Children, out: Output) -> bool:
-    stated = [(kind, element) for tag, kind in KINDS.items() for element in parts.get(tag, ())]
+    stated = [(kind, element) for tag, kind in KINDS.items() if tag in parts for element in parts[tag]]
     if not stated:
         return False
     scv.kind, element = stated[0]
@@ -177,9 +176,7 @@ def _read_attributes(scv: Submission, parts: Children, out: Output) -> None:
 
 
 def _method(name: str, cited: list[Record], parts: Children) -> Record:
-    observed = {
-        text_of(kind) for each in items_in(parts, "ObservedInList") for kind in each.iter("MethodType")
-    }
+    observed = {text_of(kind) for each in parts.get("ObservedInList", ()) for kind in each.iter("MethodType")}
     return without_empty(
         {
             "extensions": cited[1:] and [{"name": "additionalClinvarMethodCitations", "value": cited[1:]}],

@@ -1,8 +1,8 @@
 """The traits that a submitter named, and how each corresponds to a trait of its RCV."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import Record, without_empty
 from clinvar_gkm.transform.conditions import Condition, Conditions
@@ -48,14 +48,14 @@ _REF_FOR_DB = {
 _NAME = "preferred"
 
 
-class Key(NamedTuple):
+class Key(Struct, frozen=True):
     """A way to name a trait: by its name, or by an id in some database."""
 
     ref: str
     value: str
 
 
-class MedGen(NamedTuple):
+class MedGen(Struct, frozen=True):
     """What ClinVar's `TraitMapping` made of a submitted trait."""
 
     code: str | None
@@ -66,8 +66,7 @@ class MedGen(NamedTuple):
 TraitMappings = dict[str, dict[Key, MedGen]]
 
 
-@dataclass(slots=True)
-class SubmittedTrait:
+class SubmittedTrait(Struct):
     name: str
     trait_type: str
     xrefs: list[tuple[str, str]]
@@ -94,7 +93,7 @@ def read_trait_mappings(elements: Iterable[Element]) -> TraitMappings:
         value = attribute(element, "MappingValue")
         by_name = element.get("MappingType") == "Name"
         key = Key(_NAME, value.lower()) if by_name else _key(attribute(element, "MappingRef"), value)
-        for target in element:
+        for target in element[:]:
             if key and target.tag == "MedGen":
                 code = attribute(target, "CUI")
                 found = MedGen(None if code in ("", "None") else code, attribute(target, "Name"))
@@ -110,15 +109,9 @@ def _coded_first(target: MedGen) -> tuple[str, str]:
 def read_submitted_trait(element: Element, mappings: dict[Key, MedGen]) -> SubmittedTrait:
     parts = children(element)
     name, others = names_in(parts.get("Name", ()))
-    name = name or min(others, key=lambda each: (Key(_NAME, each.lower()) not in mappings, each), default="")
-    xrefs: list[tuple[str, str]] = []
-    keys: list[Key] = []
-    if "XRef" in parts:
-        xrefs = sorted(
-            {(db, code) for x in parts["XRef"] if (db := attribute(x, "DB")) and (code := attribute(x, "ID"))}
-        )
-        found = {key for db, code in xrefs if (key := _key(db, code)) and key.value}
-        keys = sorted(found, key=lambda key: (_PREFERENCE[key.ref], key.value))
+    if others and not name:
+        name = min(others, key=lambda each: (Key(_NAME, each.lower()) not in mappings, each))
+    xrefs, keys = _read_xrefs(parts["XRef"]) if "XRef" in parts else ([], [])
     mapped = mappings.get(Key(_NAME, name.lower()))
     for key in keys:
         if key in mappings and not (mapped and mapped.code):
@@ -127,6 +120,20 @@ def read_submitted_trait(element: Element, mappings: dict[Key, MedGen]) -> Submi
     return SubmittedTrait(
         name, attribute(element, "Type"), xrefs, [Key(_NAME, name), *keys] if name else keys, mapped, medgen
     )
+
+
+def _read_xrefs(elements: list[Element]) -> tuple[list[tuple[str, str]], list[Key]]:
+    xrefs, keys = set(), set()
+    for element in elements:
+        if (db := attribute(element, "DB")) and (code := attribute(element, "ID")):
+            xrefs.add((db, code))
+            if (key := _key(db, code)) and key.value:
+                keys.add(key)
+    return sorted(xrefs), sorted(keys, key=_preference)
+
+
+def _preference(key: Key) -> tuple[int, str]:
+    return _PREFERENCE[key.ref], key.value
 
 
 def corresponding_trait(
@@ -159,10 +166,10 @@ def submitted_condition(
 ) -> Record:
     """The `submittedCondition` or `submittedConditionSet` extension, by name."""
     traits = target.traits if is_rcv_condition else ()
-    directs = [conditions.with_medgen(each.medgen) for each in submitted]
-    matches = [
-        corresponding_trait(each, traits, direct) for each, direct in zip(submitted, directs, strict=True)
-    ]
+    directs, matches = [], []
+    for each in submitted:
+        directs.append(conditions.with_medgen(each.medgen))
+        matches.append(corresponding_trait(each, traits, directs[-1]))
     if matches.count(None) == 1 and len(traits) == len(submitted):
         left = [trait for trait in traits if not any(match and match[0] is trait for match in matches)]
         # Upstream's name for pairing what is left over. With several left it would be a guess.
@@ -189,10 +196,10 @@ def _provenance(
         "normalized_match": trait and trait.key,
         "normalized_resolution": resolution,
         "type": submitted.trait_type,
-        "xrefs": [{"code": code, "system": db} for db, code in submitted.xrefs],
+        "xrefs": submitted.xrefs and [{"code": code, "system": db} for db, code in submitted.xrefs],
     }
     if submitted.keys:
-        ref, value = submitted.keys[0]
+        ref, value = submitted.keys[0].ref, submitted.keys[0].value
         item["mapping"] = {"ref": ref, "type": "Name" if ref == _NAME else "XRef", "value": value}
     if direct and not (trait and trait.key == direct.key):
         item["direct_match"] = direct.key

@@ -45,10 +45,10 @@ def names_in(elements: Iterable[Element]) -> tuple[str, set[str]]:
     preferred: set[str] = set()
     others: set[str] = set()
     for element in elements:
-        for value in element:
+        for value in element[:]:
             if value.tag == "ElementValue" and (text := text_of(value)):
                 (preferred if value.get("Type") == "Preferred" else others).add(text)
-    name = min(preferred, default="")
+    name = min(preferred) if preferred else ""
     return name, (preferred | others) - {name}
 
 

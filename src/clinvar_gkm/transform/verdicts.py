@@ -2,7 +2,9 @@
 
 from collections import Counter
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from clinvar_gkm.bundle.records import Record, encoded, extension_list, without_empty
 from clinvar_gkm.transform.concepts import coding, concept, fixed_concept
@@ -20,7 +22,7 @@ from clinvar_gkm.vocabulary import (
 )
 
 
-class Verdict(NamedTuple):
+class Verdict(Struct, frozen=True):
     label: str
     # The vocabulary's row for the label, if it has one.
     term: Term | None
@@ -34,11 +36,11 @@ class Verdict(NamedTuple):
 def verdict_of(group: list[Evidence], for_vcv: bool) -> Verdict:
     """`group` is the SCVs of one proposition type and level and, for clinical impact, one tier."""
     first = group[0]
-    several_submitters = any(each.scv.submitter_id != first.scv.submitter_id for each in group)
-    verdict = _verdict(tuple(each.term for each in group), first.level, several_submitters, for_vcv)
+    several_submitters = len({each.scv.submitter_id for each in group}) > 1
+    verdict = _verdict(tuple([each.term for each in group]), first.level, several_submitters, for_vcv)
     if first.term.tier and verdict.term:
-        return verdict._replace(
-            label=first.term.label + (_tumor_types(group) if for_vcv else _assertion(group))
+        return replace(
+            verdict, label=first.term.label + (_tumor_types(group) if for_vcv else _assertion(group))
         )
     return verdict
 

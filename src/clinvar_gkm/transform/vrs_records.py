@@ -1,7 +1,8 @@
 """A variation's VRS result: its allele or copy number, location and sequence, and its constraints."""
 
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import Record, encoded, extension_list, line_of, pointer, without_empty
 from clinvar_gkm.contracts.checks import Check
@@ -44,13 +45,13 @@ WITHIN = _term("ga4gh-gks-term:location-match", "is_within")
 _ALLELE_RELATIONS = encoded([LIFTOVER, TRANSCRIBED])
 
 
-class Defined(NamedTuple):
+class Defined(Struct, frozen=True):
     category: str = "Undefined"
     member: str | None = None
     constraints: list[Record] | None = None
 
 
-class VrsOutcome(NamedTuple):
+class VrsOutcome(Struct):
     vrs_class: str
     issue: str
     defined: Defined = Defined()
@@ -83,10 +84,10 @@ def _write_allele(variant: Variant, source: Source, sequence: Sequence, out: Out
         edit = spdi_edit(source.text)
     else:
         edit = vcf_edit(*source.vcf) if source.vcf else hgvs_edit(source.text)
-    start, end, state = normalize(edit, sequence)
+    normalized = normalize(edit, sequence)
     name, expressions = allele_expressions(variant, source)
-    allele = {"expressions": expressions, "name": name, "state": state, "type": "Allele"}
-    member = _write_located("allele", allele, sequence, start, end, out)
+    allele = {"expressions": expressions, "name": name, "state": normalized.state, "type": "Allele"}
+    member = _write_located("allele", allele, sequence, normalized.start, normalized.end, out)
     constraint = {"allele": member, "relations": _ALLELE_RELATIONS, "type": "DefiningAlleleConstraint"}
     return Defined("CanonicalAllele", member, [constraint])
 

@@ -5,7 +5,8 @@ that wide already, so its own deleted bases are all the reference that is needed
 """
 
 from os.path import commonprefix
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from clinvar_gkm.bundle.records import Record
 from clinvar_gkm.vrs.sequences import Sequence
@@ -19,7 +20,7 @@ class NoVrsResult(Exception):
     """Why a variation cannot be given an id."""
 
 
-class Edit(NamedTuple):
+class Edit(Struct):
     """Bases `start` to `end` (interbase) become `inserted`."""
 
     start: int
@@ -32,7 +33,7 @@ class Edit(NamedTuple):
     justified: bool = False
 
 
-class Normalized(NamedTuple):
+class Normalized(Struct):
     start: int
     end: int
     state: Record

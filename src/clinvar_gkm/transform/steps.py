@@ -1,0 +1,62 @@
+"""From archives that have been read to their records and findings.
+
+Each step runs over all the archives before the next begins. Its code then stays in the processor's caches.
+"""
+
+from clinvar_gkm.transform.aggregates import Trees
+from clinvar_gkm.transform.archive import Archive
+from clinvar_gkm.transform.lookups import Lookups
+from clinvar_gkm.transform.membership import Membership, settle_membership
+from clinvar_gkm.transform.oracle import compare_with_clinvar
+from clinvar_gkm.transform.scv import Evidence, write_scv
+from clinvar_gkm.transform.submission import NO_KIND
+from clinvar_gkm.transform.tree_forms import write_trees
+from clinvar_gkm.transform.variation import Subject, define, write_variation
+from clinvar_gkm.transform.vrs_records import VrsOutcome
+
+
+def write_archives(archives: list[Archive], lookups: Lookups) -> None:
+    outcomes = [define(each.variation, each.submissions, lookups, each.out) for each in archives]
+    subjects = [_write_variation(*pair, lookups) for pair in zip(archives, outcomes, strict=True)]
+    memberships = [settle_membership(each.submissions, each.rcvs, lookups, each.out) for each in archives]
+    evidence = [*map(_write_scvs, archives, subjects, memberships)]
+    for arguments in zip(archives, subjects, evidence, strict=True):
+        _write_aggregates(*arguments)
+
+
+def _write_variation(archive: Archive, vrs: VrsOutcome, lookups: Lookups) -> Subject:
+    clinvar_says = {
+        "clinvarClassifications": archive.classifications,
+        "clinvarRcvClassifications": [item for rcv in archive.rcvs for item in rcv.classifications],
+        "clinvarReplaces": archive.replaced,
+    }
+    return write_variation(archive.variation, vrs, clinvar_says, lookups, archive.out)
+
+
+def _write_scvs(
+    archive: Archive, subject: Subject, memberships: dict[str, Membership]
+) -> dict[str, list[Evidence]]:
+    """Returns the SCVs that the VCV and each RCV aggregate, by accession."""
+    evidence: dict[str, list[Evidence]] = {archive.accession: []}
+    for rcv in archive.rcvs:
+        evidence[rcv.accession] = []
+    for scv in archive.submissions:
+        membership = memberships.get(scv.accession)
+        if scv.kind != NO_KIND and (
+            written := write_scv(scv, subject, membership, archive.conditions, archive.out)
+        ):
+            evidence[archive.accession].append(written)
+            if membership:
+                evidence[membership.rcv.accession].append(written)
+    return evidence
+
+
+def _write_aggregates(archive: Archive, subject: Subject, evidence: dict[str, list[Evidence]]) -> None:
+    vcv, conditions, out = archive.accession, archive.conditions, archive.out
+    ours = write_trees(Trees("vcv", vcv, archive.version, subject.pointer, conditions, out), evidence[vcv])
+    compare_with_clinvar(vcv, ours, archive.classifications, out)
+    for rcv in archive.rcvs:
+        trees = Trees("rcv", rcv.accession, rcv.version, subject.pointer, conditions, out)
+        compare_with_clinvar(
+            rcv.accession, write_trees(trees, evidence[rcv.accession]), rcv.classifications, out
+        )
