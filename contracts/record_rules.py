@@ -13,11 +13,10 @@ from clinvar_gkm.vrs.digests import ID_PREFIXES, location_digest, variation_dige
 _LONGEST_MESSAGE = 200
 
 
-def id_problems(section: str, records: dict[str, Record]) -> Iterator[str]:
-    if section not in SECTIONS_WITHOUT_ID:
-        yield from (
-            f"{key}: its id is {each.get('id')!r}" for key, each in records.items() if each.get("id") != key
-        )
+def id_problems(section: str, records: dict[str, Record]) -> list[str]:
+    if section in SECTIONS_WITHOUT_ID:
+        return []
+    return [f"{key}: its id is {each.get('id')!r}" for key, each in records.items() if each.get("id") != key]
 
 
 def schema_problems(section: str, key: str, record: Record) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from clinvar_gkm.building.runs import RECENCY_MARK
 from clinvar_gkm.building.shared_records import settle
-from clinvar_gkm.bundle.blocks import Block
+from clinvar_gkm.bundle.blocks import Block, even_block_ends
 from clinvar_gkm.bundle.reader import Bundle, batched, first_key, text_size
 from clinvar_gkm.bundle.records import key_of, line_start
 from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
@@ -72,7 +72,7 @@ def _fewer_runs(runs: list[Path], workers: Workers) -> list[Path]:
 def _merge_group(runs: list[Path]) -> Path:
     merged = runs[0].with_name(f"{runs[0].name}+")
     bundles = [Bundle.framed(run) for run in runs]
-    with bundle_writer(merged) as writer:
+    with bundle_writer(merged, ends=even_block_ends) as writer:
         for section in SECTIONS:
             for lines in _merged([bundle.sections[section] for bundle in bundles]):
                 if section in SHARED_SECTIONS:

@@ -13,6 +13,7 @@ from lxml import etree
 
 from clinvar_gkm.building.sources import load_lookups
 from clinvar_gkm.building.xml_file import IN_A_NAMESPACE, Chunk
+from clinvar_gkm.bundle.blocks import even_block_ends
 from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
 from clinvar_gkm.bundle.writer import bundle_writer
 from clinvar_gkm.contracts.checks import Check, Finding
@@ -43,7 +44,7 @@ class RunResult(NamedTuple):
 def write_run(job: RunJob) -> RunResult:
     collected = Collected()
     _transform(job.chunk, load_lookups(job.lookups_folder), collected)
-    with bundle_writer(job.run) as writer:
+    with bundle_writer(job.run, ends=even_block_ends) as writer:
         for section in SECTIONS:
             if section in SHARED_SECTIONS:
                 writer.add_lines(section, sorted(map(RECENCY_MARK.join, collected.shared[section].items())))

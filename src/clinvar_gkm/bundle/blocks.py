@@ -11,8 +11,10 @@ content, however the work was divided, and a block that no change touches is the
 """
 
 import struct
+from bisect import bisect_left
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
 
 from isal import isal_zlib
@@ -93,6 +95,13 @@ class Block:
 def block_ends(lines: list[bytes]) -> list[int]:
     """The positions after which a block ends. A line's chance is in proportion to its length."""
     return [end for end, line in enumerate(lines, 1) if xxh32_intdigest(line) < len(line) * _ODDS_PER_BYTE]
+
+
+def even_block_ends(lines: list[bytes]) -> list[int]:
+    """For scratch files, whose bytes need not follow from their content: it saves hashing each line."""
+    sizes = [*accumulate(map(len, lines))]
+    limits = range(MEAN_BLOCK_BYTES, sum(sizes[-1:]) + MEAN_BLOCK_BYTES, MEAN_BLOCK_BYTES)
+    return sorted({min(bisect_left(sizes, limit) + 1, len(lines)) for limit in limits})
 
 
 def compress(lines: list[bytes]) -> tuple[bytes, int, bytes]:

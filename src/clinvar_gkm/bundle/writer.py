@@ -1,6 +1,6 @@
 """Writing a bundle from lines and blocks that arrive in file order."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -9,10 +9,12 @@ from clinvar_gkm.bundle.blocks import CLOSING, OPENING, Block, BundleError, bloc
 from clinvar_gkm.bundle.records import Record, line_of
 from clinvar_gkm.bundle.sections import SCHEMA_VERSION, SECTIONS
 
+BlockEnds = Callable[[list[bytes]], list[int]]
+
 
 class BundleWriter:
-    def __init__(self, file: BinaryIO, schema_version: str, limit: int | None = None) -> None:
-        self._file, self._limit = file, limit
+    def __init__(self, file: BinaryIO, schema_version: str, limit: int | None, ends: BlockEnds) -> None:
+        self._file, self._limit, self._ends = file, limit, ends
         self._written = OPENING
         self._section = ""
         self._pending: list[bytes] = []
@@ -21,7 +23,7 @@ class BundleWriter:
     def add_lines(self, section: str, lines: list[bytes]) -> None:
         self._enter(section)
         start = 0
-        for end in block_ends(lines):
+        for end in self._ends(lines):
             self._pending += lines[start:end]
             self._flush(closed=True)
             start = end
@@ -60,10 +62,10 @@ class BundleWriter:
 
 @contextmanager
 def bundle_writer(
-    path: Path, schema_version: str = SCHEMA_VERSION, limit: int | None = None
+    path: Path, schema_version: str = SCHEMA_VERSION, limit: int | None = None, ends: BlockEnds = block_ends
 ) -> Iterator[BundleWriter]:
     with path.open("wb", buffering=1 << 20) as file:
-        writer = BundleWriter(file, schema_version, limit)
+        writer = BundleWriter(file, schema_version, limit, ends)
         yield writer
         writer.finish()
 

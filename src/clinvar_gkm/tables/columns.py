@@ -5,8 +5,10 @@ a `_section` column beside it where the target's section can vary.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 
@@ -20,11 +22,12 @@ _TARGETS = pa.list_(pa.struct({"section": TEXT, "id": TEXT}))
 _NOTHING: Record = {}
 
 
-class Columns(NamedTuple):
+@dataclass(frozen=True)
+class Columns:
     types: dict[str, pa.DataType]
     row: Callable[[Record], Row]
 
-    @property
+    @cached_property
     def schema(self) -> pa.Schema:
         return pa.schema({"id": TEXT, **self.types, "record": TEXT})
 

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from clinvar_gkm.bundle.blocks import Block
 from clinvar_gkm.bundle.reader import Bundle, batched, text_size
-from clinvar_gkm.bundle.records import Record, split_lines
+from clinvar_gkm.bundle.records import split_lines
 from clinvar_gkm.bundle.sections import SECTIONS
 from clinvar_gkm.progress import progress
-from clinvar_gkm.tables.columns import SECTION_COLUMNS
+from clinvar_gkm.tables.columns import SECTION_COLUMNS, Row
 from clinvar_gkm.tables.parquet import arrays_of_rows, table_writer
 from clinvar_gkm.workers import Workers
 
@@ -43,11 +43,9 @@ def write_section_tables(
             advance(size)
 
 
-def section_batch(
-    section: str, keys: list[bytes], texts: list[bytes], records: list[Record]
-) -> pa.RecordBatch:
+def section_batch(section: str, keys: list[bytes], texts: list[bytes], rows: list[Row]) -> pa.RecordBatch:
     columns = SECTION_COLUMNS[section]
-    typed = arrays_of_rows([*map(columns.row, records)], columns.types.values())
+    typed = arrays_of_rows(rows, columns.types.values())
     return pa.RecordBatch.from_arrays(
         [pa.array(keys, pa.string()), *typed, _as_text(texts)], schema=columns.schema
     )
@@ -60,11 +58,14 @@ def _as_text(texts: list[bytes]) -> pa.Array:
 
 
 def _write_table(job: _TableJob) -> int:
-    with table_writer(job.path, SECTION_COLUMNS[job.section].schema) as writer:
+    columns = SECTION_COLUMNS[job.section]
+    with table_writer(job.path, columns.schema) as writer:
         for group in batched(job.blocks, ROW_GROUP_BYTES):
             batches = []
             for block in group:
                 keys, texts = split_lines(block.lines())
-                batches.append(section_batch(job.section, keys, texts, [*map(orjson.loads, texts)]))
+                # One record at a time: a block's worth would not fit in the processor's cache.
+                rows = [*map(columns.row, map(orjson.loads, texts))]
+                batches.append(section_batch(job.section, keys, texts, rows))
             writer.write_table(pa.Table.from_batches(batches).combine_chunks())
     return text_size(job.blocks)
