@@ -1,7 +1,9 @@
 """Whether the Parquet tables say what the bundle says."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from functools import lru_cache
+from itertools import accumulate, zip_longest
 from pathlib import Path
 
 import pyarrow as pa
@@ -37,13 +39,19 @@ class TableRows:
 
 
 def _groups_from(path: Path, row: int) -> Iterator[pa.Table]:
-    with pq.ParquetFile(path, page_checksum_verification=True) as file:
-        metadata = file.metadata
-        for number in range(metadata.num_row_groups):
-            rows = metadata.row_group(number).num_rows
-            if row < rows:
-                yield file.read_row_group(number, use_threads=False)[max(row, 0) :]
-            row -= rows
+    status = path.stat()
+    metadata, starts = _layout(path, (status.st_ino, status.st_size, status.st_ctime_ns))
+    with pq.ParquetFile(path, metadata=metadata, page_checksum_verification=True) as file:
+        for number in range(bisect_right(starts, row) - 1, metadata.num_row_groups):
+            yield file.read_row_group(number, use_threads=False)[max(row - starts[number], 0) :]
+
+
+@lru_cache(maxsize=1)
+def _layout(path: Path, _version: tuple[int, ...]) -> tuple[pq.FileMetaData, list[int]]:
+    """With each row group's first row. Hundreds of jobs read one table, whose footer has megabytes."""
+    metadata = pq.read_metadata(path)
+    counts = (metadata.row_group(number).num_rows for number in range(metadata.num_row_groups))
+    return metadata, [*accumulate(counts, initial=0)]
 
 
 def first_difference(path: Path, found: pa.Table, expected: pa.Table) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from clinvar_gkm.contracts import registry
@@ -64,29 +65,32 @@ def stage_release(setup: Setup, candidate: Candidate, *, gated: bool = True) -> 
     """The caller holds the folder. A release that fails the gate raises, and stays staged."""
     folder = candidate.folder
     step(f"Staging release {candidate.release} in {folder}")
-    with flow_workers(setup.workers, candidate.sources.size()) as workers:
-        try:
-            plan = plan_release(
-                folder,
-                candidate.sources,
-                candidate.release,
-                setup.store,
-                candidate.line,
-                candidate.index,
-                inputs=candidate.snapshot.by_role(),
-                snapshot=candidate.snapshot.id,
-                missed_releases=candidate.missed_releases,
-            )
-            for name in STAGES:
-                step(f"  {name}{', kept from an earlier run' if name in _finished(folder) else ''}")
+    # New processes for each stage, so that none carries the memory of the stages before.
+    new_workers = partial(flow_workers, setup.workers, candidate.sources.size())
+    try:
+        plan = plan_release(
+            folder,
+            candidate.sources,
+            candidate.release,
+            setup.store,
+            candidate.line,
+            candidate.index,
+            inputs=candidate.snapshot.by_role(),
+            snapshot=candidate.snapshot.id,
+            missed_releases=candidate.missed_releases,
+        )
+        for name in STAGES:
+            step(f"  {name}{', kept from an earlier run' if name in _finished(folder) else ''}")
+            with new_workers() as workers:
                 stage(name, plan, workers)
-        except ClinvarGkmError:
-            if not _finished(folder):
-                discard(folder)
-            raise
-        staged = StagedRelease.open(folder)
-        if gated and not _has_passed(staged):
-            step("  gate")
+    except ClinvarGkmError:
+        if not _finished(folder):
+            discard(folder)
+        raise
+    staged = StagedRelease.open(folder)
+    if gated and not _has_passed(staged):
+        step("  gate")
+        with new_workers() as workers:
             _insist_on_pass(staged, gate(staged, workers, setup.exceptions))
     return staged
 

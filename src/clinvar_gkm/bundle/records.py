@@ -89,7 +89,8 @@ def encode(value: Any) -> bytes:
 
 def encoded(value: Any) -> orjson.Fragment:
     """A value encoded once, to embed in many records."""
-    return orjson.Fragment(encode(value))
+    # Copied, because orjson's result keeps its 4 KB buffer however short it is.
+    return orjson.Fragment(bytes(memoryview(encode(value))))
 
 
 def line_of(key: str, record: Record) -> bytes:
