@@ -5,7 +5,6 @@ and the recency of the variation that it came from.
 """
 
 from array import array
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +21,9 @@ from clinvar_gkm.transform.archive import Archive, read_archive
 from clinvar_gkm.transform.lookups import Lookups
 from clinvar_gkm.transform.output import Collected
 from clinvar_gkm.transform.repeated_traits import lift_traits
-from clinvar_gkm.transform.steps import write_archives
+from clinvar_gkm.transform.writing import write_archive
 
 RECENCY_MARK = b"\t"
-# With many more, their values no longer fit in the processor's cache.
-_RECORDS_IN_STEP = 16
 
 
 class RunJob(NamedTuple):
@@ -42,8 +39,10 @@ class RunResult(NamedTuple):
 
 
 def write_run(job: RunJob) -> RunResult:
-    collected = Collected()
-    _transform(job.chunk, load_lookups(job.lookups_folder), collected)
+    collected, lookups = Collected(), load_lookups(job.lookups_folder)
+    for position, xml in job.chunk.records():
+        for archive in _read(job.chunk, position, xml, lookups, collected):
+            write_archive(archive, lookups)
     with bundle_writer(job.run, ends=even_block_ends) as writer:
         for section in SECTIONS:
             if section in SHARED_SECTIONS:
@@ -51,15 +50,6 @@ def write_run(job: RunJob) -> RunResult:
             else:
                 writer.add_lines(section, sorted(collected.lines[section]))
     return RunResult(job.run, collected.findings, collected.claimed)
-
-
-def _transform(chunk: Chunk, lookups: Lookups, collected: Collected) -> None:
-    records = chunk.records()
-    while batch := list(islice(records, _RECORDS_IN_STEP)):
-        archives = [
-            each for position, xml in batch for each in _read(chunk, position, xml, lookups, collected)
-        ]
-        write_archives(archives, lookups)
 
 
 def _read(chunk: Chunk, position: int, xml: bytes, lookups: Lookups, collected: Collected) -> list[Archive]:

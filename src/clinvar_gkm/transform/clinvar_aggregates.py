@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from operator import attrgetter, itemgetter
 
 from msgspec import Struct
@@ -51,7 +52,7 @@ def read_vcv_classifications(element: Element, conditions: Conditions, out: Outp
             conditions.read_trait_set(trait_set)
         if kind := KINDS.get(str(aggregate.tag)):
             description = "; ".join(filter(None, map(text_of, parts.get("Description", ()))))
-            found.append(_classification(kind, description, parts, None, out))
+            found.append(_classification(kind, description, text_in(parts, "ReviewStatus"), None, out))
     return sorted(found, key=itemgetter("kind"))
 
 
@@ -85,43 +86,44 @@ def _read_rcv(element: Element, conditions: Conditions, out: Output) -> Rcv:
     }
     for aggregate in items_in(parts, "RCVClassifications"):
         if kind := KINDS.get(str(aggregate.tag)):
-            members = children(aggregate)
-            rcv.tallies[kind] = _tally(members)
-            rcv.classifications += [about | item for item in _described(kind, members, accession, out)]
+            _read_aggregate(rcv, kind, children(aggregate), about, out)
     if len(rcv.classifications) > 1:
         rcv.classifications.sort(key=lambda item: (item["kind"], item.get("description", ""), encode(item)))
     return rcv
 
 
-def _tally(members: Children) -> Tally:
+def _read_aggregate(rcv: Rcv, kind: str, members: Children, about: Record, out: Output) -> None:
+    """Add its tally, and an item for each description: clinical impact has one for each assertion."""
+    status, evaluated = text_in(members, "ReviewStatus"), ""
     count: int | None = 0
-    evaluated = ""
     for description in members.get("Description", ()):
         stated = description.get("SubmissionCount", "")
         count = count + int(stated) if count is not None and stated.isdecimal() and len(stated) < 10 else None
         evaluated = max(evaluated, description.get("DateLastEvaluated", "")[:10])
-    status = text_in(members, "ReviewStatus")
-    return Tally(count, evaluated or None, stars_for(status), status.endswith("single submitter"))
-
-
-def _described(kind: str, members: Children, accession: str, out: Output) -> list[Record]:
-    """An item for each description: clinical impact has one for each assertion."""
-    items = []
-    for description in members.get("Description", ()):
-        item = _classification(kind, text_of(description), members, accession, out)
+        item = about | _classification(kind, text_of(description), status, rcv.accession, out)
         if assertion_type := description.get("ClinicalImpactAssertionType"):
             item["assertionType"] = assertion_type
         if significance := description.get("ClinicalImpactClinicalSignificance"):
             item["significance"] = significance
-        items.append(item)
-    return items or [_classification(kind, "", members, accession, out)]
+        rcv.classifications.append(item)
+    if "Description" not in members:
+        rcv.classifications.append(about | _classification(kind, "", status, rcv.accession, out))
+    rcv.tallies[kind] = Tally(
+        count, evaluated or None, stars_for(status), status.endswith("single submitter")
+    )
 
 
-def _classification(kind: str, description: str, parts: Children, record: str | None, out: Output) -> Record:
-    status = text_in(parts, "ReviewStatus")
-    stars = stars_for(status)
-    if stars is None:
+def _classification(kind: str, description: str, status: str, record: str | None, out: Output) -> Record:
+    item = _item(kind, description, status)
+    if "stars" not in item:
         out.note(Check.UNKNOWN_REVIEW_STATUS, status, "kept, with no stars", record)
     if not is_known(kind, description):
         out.note(Check.UNKNOWN_CLASSIFICATION, description, "kept", record)
-    return without_empty({"description": description, "kind": kind, "reviewStatus": status, "stars": stars})
+    return item
+
+
+@lru_cache(maxsize=1024)
+def _item(kind: str, description: str, status: str) -> Record:
+    return without_empty(
+        {"description": description, "kind": kind, "reviewStatus": status, "stars": stars_for(status)}
+    )

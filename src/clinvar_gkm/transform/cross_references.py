@@ -84,15 +84,14 @@ def variation_mappings(variation_id: str, references: Iterable[tuple[str, str]])
     """The variation itself, then its `(DB, ID)` cross-references by system and code."""
     itself = VARIATION_SYSTEMS["ClinVar"]
     mappings = [{"coding": coding(itself.name, variation_id, itself.iri_forms), "relation": "exactMatch"}]
-    found = {
-        (VARIATION_SYSTEMS[db].name if db in VARIATION_SYSTEMS else db, code, db)
-        for db, code in references
-        if db and code
-    }
-    for system, code, db in sorted(found):
-        iri_forms = VARIATION_SYSTEMS[db].iri_forms if db in VARIATION_SYSTEMS else ()
-        target = coding(system, code, iri_forms)
-        if db == "OMIM":  # an allelic variant is an anchor in its gene's page
-            target["iris"] = coding(system, code.replace(".", "#"), iri_forms)["iris"]
-        mappings.append({"coding": target, "relation": "closeMatch" if db == "ClinGen" else "relatedMatch"})
+    found = {}
+    for db, code in references:
+        if db and code:
+            system = VARIATION_SYSTEMS.get(db)
+            target = coding(system.name, code, system.iri_forms) if system else coding(db, code)
+            if system and db == "OMIM":  # an allelic variant is an anchor in its gene's page
+                target["iris"] = coding(system.name, code.replace(".", "#"), system.iri_forms)["iris"]
+            relation = "closeMatch" if db == "ClinGen" else "relatedMatch"
+            found[target["system"], code, db] = {"coding": target, "relation": relation}
+    mappings += map(found.__getitem__, sorted(found))
     return mappings

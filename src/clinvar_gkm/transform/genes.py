@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
 
 from msgspec import Struct
 from orjson import Fragment
@@ -11,7 +12,7 @@ from clinvar_gkm.bundle.records import Record, encoded, extension_list, line_of,
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.concepts import coding, concept
 from clinvar_gkm.transform.cross_references import digits_of
-from clinvar_gkm.transform.elements import NUMBER, Element, attribute
+from clinvar_gkm.transform.elements import NUMBER, Element
 from clinvar_gkm.transform.hgvs import HgvsByAccession
 from clinvar_gkm.transform.lookups import Lookups
 from clinvar_gkm.transform.output import Output
@@ -23,6 +24,7 @@ _HGNC_IRIS = ("https://identifiers.org/hgnc:%", f"{_HGNC}/data/gene-symbol-repor
 _TRANSCRIPT_AND_SYMBOL = re.compile(r"([NX][MR]_[\d.]+)\(([^()]+)\)")
 _LEADING_SYMBOL = re.compile(r"([^\s*,]+)[*,]")
 _ANTISENSE = re.compile(r"-AS\d$")
+_ATTRIBUTES = ("GeneID", "Symbol", "HGNC_ID", "RelationshipType", "Source")
 _INDIRECT = ("genes overlapped by variant", "asserted, but not computed")
 
 
@@ -36,45 +38,46 @@ class Gene(Struct, frozen=True, order=True):
         return f"ncbigene:{self.number}"
 
 
-class Association(Struct, frozen=True, order=True):
+class Association(Struct, frozen=True):
     gene: Gene
     relationship: str
     source: str
+    # Its item in `clinvarGeneList`, and the gene's own line.
+    item: Fragment
+    line: bytes
 
 
 def read_associations(elements: Iterable[Element], lookups: Lookups, out: Output) -> list[Association]:
     """Distinct associations by gene id. Each gene's own record is written too."""
-    associations = set()
+    associations = {}
     for element in elements:
         if element.tag != "Gene":
             continue
-        if not NUMBER.fullmatch(gene_id := attribute(element, "GeneID")):
-            stated = f"{attribute(element, 'Symbol')} {gene_id}".strip()
-            out.note(Check.VALUE_NOT_CARRIED, stated, "gene left out: it has no usable GeneID")
+        stated = tuple(map(element.get, _ATTRIBUTES, repeat("")))
+        gene_id, symbol = stated[0].strip(), stated[1].strip()
+        if not (association := _association(stated)):
+            given = f"{symbol} {gene_id}".strip()
+            out.note(Check.VALUE_NOT_CARRIED, given, "gene left out: it has no usable GeneID")
             continue
-        gene = Gene(int(gene_id), attribute(element, "Symbol"), attribute(element, "HGNC_ID"))
+        gene = association.gene
         if not gene.symbol:
             out.note(Check.NAME_MISSING, "", "named by its key", gene.key)
         if lookups.known_genes is not None and gene_id not in lookups.known_genes:
             out.note(Check.GENE_NOT_IN_TABLE, gene.symbol, "written from the XML", gene.key)
-        out.share("gene", _gene_line(gene))
-        associations.add(
-            Association(gene, attribute(element, "RelationshipType"), attribute(element, "Source"))
-        )
-    return sorted(associations)
+        out.share("gene", association.line)
+        associations[gene, association.relationship, association.source] = association
+    return [*map(associations.__getitem__, sorted(associations))]
 
 
-def gene_list(associations: list[Association]) -> list[Record]:
-    return [
-        without_empty(
-            {
-                "gene": pointer("gene", each.gene.key),
-                "relationship_type": each.relationship,
-                "source": each.source,
-            }
-        )
-        for each in associations
-    ]
+@lru_cache(maxsize=1 << 15)
+def _association(stated: tuple[str, ...]) -> Association | None:
+    gene_id, symbol, hgnc, relationship, source = map(str.strip, stated)
+    if not NUMBER.fullmatch(gene_id):
+        return None
+    gene = Gene(int(gene_id), symbol, hgnc)
+    item = {"gene": pointer("gene", gene.key), "relationship_type": relationship, "source": source}
+    line = line_of(gene.key, _gene_concept(gene) | {"id": gene.key})
+    return Association(gene, relationship, source, encoded(without_empty(item)), line)
 
 
 def representative_gene(
@@ -124,11 +127,6 @@ def gene_context(gene: Gene | None, submitted: tuple[str, ...]) -> Fragment | No
         )
     context["extensions"] = extension_list({"submittedGeneSymbols": submitted, "geneContextSource": source})
     return encoded(context)
-
-
-@lru_cache(maxsize=1 << 15)
-def _gene_line(gene: Gene) -> bytes:
-    return line_of(gene.key, _gene_concept(gene) | {"id": gene.key})
 
 
 def _gene_concept(gene: Gene) -> Record:

@@ -1,6 +1,7 @@
 """Where the transform puts its records and findings."""
 
 from array import array
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -24,6 +25,14 @@ UNIQUE_IDS = {
     "RCV": Check.DUPLICATE_KEY,
 }
 _LONGEST_ORIGINAL = 2000
+
+
+class Form(Struct):
+    """A line as a `%` format, and how to pick what fills its blanks."""
+
+    section: str
+    line: bytes
+    pick: Callable[[Sequence[bytes]], tuple[bytes, ...]]
 
 
 class Collected:
@@ -50,11 +59,11 @@ class Output(Struct):
         line = line_of(key, record)
         self._collected.lines[section].append(self._guarded(line) if self._guard_text else line)
 
-    def add_filled(self, forms: list[tuple[str, bytes]], blanks: dict[bytes, bytes]) -> None:
-        """Add lines that have no free text, from each one's section and `%` format."""
+    def add_filled(self, forms: list[Form], values: Sequence[bytes]) -> None:
+        """Add lines that have no free text."""
         lines = self._collected.lines
-        for section, form in forms:
-            lines[section].append(form % blanks)
+        for form in forms:
+            lines[form.section].append(form.line % form.pick(values))
 
     def share(self, section: str, line: bytes) -> None:
         if self._guard_text:

@@ -1,6 +1,7 @@
 """The traits that a submitter named, and how each corresponds to a trait of its RCV."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -76,6 +77,7 @@ class SubmittedTrait(Struct):
     medgen: str | None
 
 
+@lru_cache(maxsize=1 << 14)
 def _key(db: str, value: str) -> Key | None:
     ref = _REF_FOR_DB.get(db.lower())
     if ref is None:
@@ -176,8 +178,8 @@ def submitted_condition(
         if len(left) == 1:
             matches[matches.index(None)] = left[0], "random trait assignment"
     items = [
-        _provenance(f"{scv}.{place}", *found)
-        for place, found in enumerate(zip(submitted, directs, matches, strict=True))
+        _provenance(f"{scv}.{place}", each, directs[place], matches[place])
+        for place, each in enumerate(submitted)
     ]
     if len(items) == 1:
         return {"submittedCondition": items[0] | {target.section: target.key}}

@@ -3,16 +3,21 @@
 A form is the ordinary tree, written once for each classification and review level with blanks for those.
 """
 
+import re
 from functools import cache
+from operator import itemgetter
 
 from clinvar_gkm.transform.aggregates import Trees
 from clinvar_gkm.transform.conditions import Condition, Conditions
 from clinvar_gkm.transform.lookups import Lookups
 from clinvar_gkm.transform.oracle import Reading, readings_of
-from clinvar_gkm.transform.output import Collected, Output
+from clinvar_gkm.transform.output import Collected, Form, Output
 from clinvar_gkm.transform.scv import Evidence
 from clinvar_gkm.transform.submission import Submission
 from clinvar_gkm.vocabulary import Level, Term
+
+# It holds the place of its value in `write_trees`.
+_BLANK = re.compile(rb"<(\d)>")
 
 
 def write_trees(trees: Trees, evidence: list[Evidence]) -> dict[str, Reading]:
@@ -22,23 +27,23 @@ def write_trees(trees: Trees, evidence: list[Evidence]) -> dict[str, Reading]:
         return readings_of(trees.write(evidence))
     [only] = evidence
     forms, readings = _forms(trees.section, only.term, only.level)
-    blanks = {
-        b"accession": trees.accession.encode(),
-        b"version": trees.version.encode(),
-        b"subject": trees.subject.encode(),
-        b"object": only.condition.pointer.encode(),
-        b"scv": only.pointer.encode(),
-    }
-    trees.out.add_filled(forms, blanks)
+    values = trees.accession, trees.version, trees.subject, only.condition.pointer, only.pointer
+    trees.out.add_filled(forms, [*map(str.encode, values)])
     return readings
 
 
 @cache
-def _forms(section: str, term: Term, level: Level) -> tuple[list[tuple[str, bytes]], dict[str, Reading]]:
+def _forms(section: str, term: Term, level: Level) -> tuple[list[Form], dict[str, Reading]]:
+    accession, version, subject, condition, scv = (f"<{place}>" for place in range(5))
     written = Collected()
     out = Output(written, "", b"", False)
-    trees = Trees(section, "%(accession)b", "%(version)b", "%(subject)b", Conditions([], Lookups(), out), out)
+    trees = Trees(section, accession, version, subject, Conditions([], Lookups(), out), out)
     roots = trees.write(
-        [Evidence("%(scv)b", term, level, Condition("", "", "%(object)b"), Submission("", "", "", ""))]
+        [Evidence(scv, term, level, Condition("", "", condition), Submission("", "", "", ""))]
     )
-    return [(name, line) for name, lines in written.lines.items() for line in lines], readings_of(roots)
+    forms = [
+        Form(name, _BLANK.sub(b"%b", line.replace(b"%", b"%%")), itemgetter(*map(int, _BLANK.findall(line))))
+        for name, lines in written.lines.items()
+        for line in lines
+    ]
+    return forms, readings_of(roots)

@@ -9,7 +9,7 @@ from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.cross_references import variation_mappings
 from clinvar_gkm.transform.definition import Variant
 from clinvar_gkm.transform.elements import NUMBER, Element, attribute, children, items_in, text_in
-from clinvar_gkm.transform.genes import Association, Gene, gene_list, read_associations, representative_gene
+from clinvar_gkm.transform.genes import Association, Gene, read_associations, representative_gene
 from clinvar_gkm.transform.hgvs import HgvsByAccession, hgvs_list, read_hgvs
 from clinvar_gkm.transform.lookups import Lookups
 from clinvar_gkm.transform.output import Output
@@ -76,8 +76,9 @@ def read_variation(
     )
 
 
-def define(variation: Variation, submissions: list[Submission], lookups: Lookups, out: Output) -> VrsOutcome:
-    """Write the variation's VRS records. Only its submitters can say how many copies it has."""
+def _write_vrs(
+    variation: Variation, submissions: list[Submission], lookups: Lookups, out: Output
+) -> VrsOutcome:
     variant = Variant(
         variation.subclass,
         variation.variation_type.lower(),
@@ -87,17 +88,17 @@ def define(variation: Variation, submissions: list[Submission], lookups: Lookups
         set(),
         set(),
     )
-    for scv in submissions:
+    for scv in submissions:  # only they can say how many copies it has
         variant.copies.update(scv.copies)
         variant.copy_ranges.update(scv.copy_ranges)
     return write_vrs(variant, lookups, out)
 
 
 def write_variation(
-    variation: Variation, vrs: VrsOutcome, clinvar_says: Record, lookups: Lookups, out: Output
+    variation: Variation, submissions: list[Submission], clinvar_says: Record, lookups: Lookups, out: Output
 ) -> Subject:
     """`clinvar_says` holds further extensions."""
-    key = f"clinvar:{variation.identifier}"
+    key, vrs = f"clinvar:{variation.identifier}", _write_vrs(variation, submissions, lookups, out)
     extensions = {
         "categoricalVariationType": vrs.defined.category,
         "definingVrsVariationType": vrs.vrs_class,
@@ -107,7 +108,7 @@ def write_variation(
         "clinvarCytogeneticLocation": variation.cytogenetic,
         "vrsProcessingException": vrs.exception,
         "clinvarHgvsList": hgvs_list(variation.hgvs, out),
-        "clinvarGeneList": gene_list(variation.associations),
+        "clinvarGeneList": [each.item for each in variation.associations],
         "clinvarLocations": variation.placements,
         "clinvarMemberVariations": variation.member_ids,
         **clinvar_says,
