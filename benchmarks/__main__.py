@@ -13,7 +13,6 @@ from benchmarks.peers import REQUIREMENTS, Pace, run_peer
 
 PARTS = ("peers", "bundles", "releases", "bad-week", "large-records", "consumers", "cohort", "download")
 _LARGE_RECORDS = 100
-_PACE_VARIATIONS = 10_000
 
 
 def main() -> None:
@@ -21,10 +20,15 @@ def main() -> None:
     parser.add_argument("--variations", type=int, default=100_000)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1 << 20), help="by default a new one")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument(
+        "--weeks", type=int, choices=(1, 2), default=2, help="1 halves the disk of `releases`"
+    )
     parser.add_argument("--peer-variations", type=int, help="give the peers a smaller file of the same seed")
     parser.add_argument("--generator", type=Path, default=Path("../shared/tools/scale_release.py"))
     parser.add_argument("--work", type=Path, default=Path("build/bench"), help="inputs are kept here")
     options = parser.parse_args()
+    if options.weeks == 1 and {"bundles", "bad-week", "consumers"} & set(options.parts):
+        parser.error("those parts need two weeks")
     if not options.generator.exists():
         sys.exit(f"{options.generator} is not there. Name scale_release.py with --generator.")
     work, variations, parts = options.work.absolute(), options.variations, options.parts
@@ -32,16 +36,15 @@ def main() -> None:
     shutil.rmtree(outputs, ignore_errors=True)
     outputs.mkdir(parents=True)
     print(f"{variations:,} synthetic variations, seed {options.seed}", flush=True)
-    weeks = workloads.scaled_weeks(options.generator, work, variations, options.seed)
+    weeks = workloads.scaled_weeks(options.generator, work, variations, options.seed, options.weeks)
     if "peers" in parts:
         _peers(options, work)
-    [short] = workloads.scaled_weeks(options.generator, work, _PACE_VARIATIONS, options.seed, weeks=1)
-    pace = Pace(short, _PACE_VARIATIONS, work)
+    pace = Pace(weeks[0], variations, work)
     fixed_seconds, store = pipeline.start_up(outputs), outputs / "store"
     if "bundles" in parts:
         pipeline.bundle_commands(weeks, outputs, variations, pace)
     if {"releases", "bad-week", "consumers"} & set(parts):
-        for title, xml in zip(("First release", "Weekly release"), weeks, strict=True):
+        for title, xml in zip(("First release", "Weekly release"), weeks, strict=False):
             pipeline.release(title, xml, store, variations, fixed_seconds, pace)
     if "consumers" in parts:
         _module("consumers", store)

@@ -4,14 +4,34 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 from clinvar_gkm.staging.figures import Figures, measured
+from clinvar_gkm.workers import alongside
 
 PRODUCT = (sys.executable, "-m", "clinvar_gkm")
 
 
-def run(*command: object, watching: Path, environment: dict[str, str] | None = None) -> Figures:
+class Interlude(NamedTuple):
+    """Something to do at intervals, with the command suspended. Its time does not count."""
+
+    action: Callable[[], None]
+    seconds_between: float
+
+
+def run(
+    *command: object,
+    watching: Path,
+    environment: dict[str, str] | None = None,
+    interlude: Interlude | None = None,
+) -> Figures:
     """Disk is the growth of the folder `watching`."""
     with tempfile.TemporaryFile() as log:
         with measured(watching) as before:
@@ -19,8 +39,9 @@ def run(*command: object, watching: Path, environment: dict[str, str] | None = N
         process = subprocess.Popen(
             [*map(str, command)], stdout=log, stderr=log, env=os.environ | (environment or {})
         )
-        with measured(watching, process.pid) as figures:
+        with measured(watching, process.pid) as figures, _interrupted(process.pid, interlude) as pauses:
             _, status, usage = os.wait4(process.pid, 0)
+        figures.seconds -= sum(pauses)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             log.seek(0)
@@ -29,6 +50,35 @@ def run(*command: object, watching: Path, environment: dict[str, str] | None = N
     figures.cpu_seconds = usage.ru_utime + usage.ru_stime
     figures.peak_disk = max(figures.peak_disk - before.peak_disk, 0)
     return figures
+
+
+@contextmanager
+def _interrupted(process_id: int, interlude: Interlude | None) -> Iterator[list[float]]:
+    """Yields the length of each pause."""
+    pauses: list[float] = []
+    done, root = threading.Event(), psutil.Process(process_id)
+
+    def interrupt() -> None:
+        while interlude and not done.wait(interlude.seconds_between):
+            with ExitStack() as resumptions, suppress(psutil.NoSuchProcess):
+                for process in (root, *root.children(recursive=True)):
+                    process.suspend()
+                    resumptions.callback(_resume, process)
+                started = time.monotonic()
+                interlude.action()
+                pauses.append(time.monotonic() - started)
+
+    with alongside(interrupt) as interruptions:
+        try:
+            yield pauses
+        finally:
+            done.set()
+    interruptions.result()
+
+
+def _resume(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.resume()
 
 
 def show(name: str, figures: Figures, remark: str = "") -> None:

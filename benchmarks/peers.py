@@ -5,37 +5,55 @@ import venv
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.measuring import run
+from benchmarks.measuring import Interlude, run
 
 from clinvar_gkm.staging.figures import Figures
 
 REQUIREMENTS = {"clinvar-proto": ["clinvar-proto==0.2.0", "lxml"], "clinvar-this": ["clinvar-this==0.18.5"]}
+_PROTO = Path(__file__).with_name("peer_proto.py")
+_VARIATIONS_PER_TURN = 1500
 
 
 class Pace:
-    """clinvar-proto's speed, taken before and after each command: a shared machine's drifts by the minute."""
+    """clinvar-proto's speed on the same file, in turns with a command: a shared machine's speed drifts."""
 
     def __init__(self, xml: Path, variations: int, work: Path) -> None:
-        self._xml, self._variations, self._work = xml, variations, work
+        self._command = [_programs("clinvar-proto", work) / "python", _PROTO, xml, str(_VARIATIONS_PER_TURN)]
+        self._seconds_between_turns = min(max(variations / 20_000, 10), 120)
 
-    def rate(self) -> float:
-        return self._variations / run_peer("clinvar-proto", self._xml, self._work).cpu_seconds
+    def beside(self, command: Callable[..., Figures]) -> tuple[Figures, float]:
+        """The command's figures, and the peer's variations per CPU second."""
+        turns = []
+        with subprocess.Popen(
+            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as peer:
 
-    def beside(self, command: Callable[[], Figures]) -> tuple[Figures, float]:
-        before, figures = self.rate(), command()
-        return figures, (before + self.rate()) / 2
+            def take_turn() -> None:
+                assert peer.stdin and peer.stdout
+                print(file=peer.stdin, flush=True)
+                turns.append(float(peer.stdout.readline()))
+
+            take_turn()
+            figures = command(interlude=Interlude(take_turn, self._seconds_between_turns))
+            take_turn()
+        return figures, _VARIATIONS_PER_TURN * len(turns) / sum(turns)
 
 
-def run_peer(name: str, xml: Path, work: Path) -> Figures:
+def _programs(name: str, work: Path) -> Path:
     programs = work / name / "bin"
     if not (programs / "installed").exists():
         venv.create(programs.parent, with_pip=True, clear=True)
         subprocess.run([programs / "pip", "install", "--quiet", *REQUIREMENTS[name]], check=True)
         (programs / "installed").touch()
+    return programs
+
+
+def run_peer(name: str, xml: Path, work: Path) -> Figures:
+    programs = _programs(name, work)
     output = work / "peer-output"
     output.mkdir(exist_ok=True)
     if name == "clinvar-proto":
-        return run(programs / "python", Path(__file__).with_name("peer_proto.py"), xml, watching=output)
+        return run(programs / "python", _PROTO, xml, watching=output)
     figures = run(programs / name, "data", "xml-to-jsonl", xml, output / "records.jsonl", watching=output)
     (output / "records.jsonl").unlink()
     return figures

@@ -4,7 +4,7 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import PRODUCT, run, show, show_heading
+from benchmarks.measuring import PRODUCT, Interlude, run, show, show_heading
 from benchmarks.peers import Pace
 from benchmarks.workloads import one_record
 from clinvar_gkm.contracts.gate_report import GateReport
@@ -70,12 +70,16 @@ def release(
     figures, peer_rate = pace.beside(command) if pace else (command(), 0.0)
     newest = read_line(open_store(str(store))).releases[-1]
     for name, stage in GateReport.read(store / newest.reports["gate.json"].path).stages.items():
-        show(f"  {name}", stage)
+        # A stage times itself, so its wall time includes the peer's turns.
+        ratio = (
+            against_peer(variations / stage.cpu_seconds, peer_rate, "CPU second") if name == "build" else ""
+        )
+        show(f"  {name}", stage, ratio)
     rate = variations / max(figures.seconds - fixed_seconds, 0.01)
     show("release", figures, against_peer(rate, peer_rate, "second, start-up aside"))
 
 
-def _release(xml: Path, store: Path, folder: Path) -> Figures:
+def _release(xml: Path, store: Path, folder: Path, interlude: Interlude | None = None) -> Figures:
     exceptions = folder / "exceptions.yaml"
     exceptions.write_text(_BAD_WEEK_EXCEPTION)
     environment = {
@@ -84,7 +88,8 @@ def _release(xml: Path, store: Path, folder: Path) -> Figures:
         "CLINVAR_GKM_STAGING": str(folder / "staging"),
         "PREFECT_HOME": str(folder / "prefect"),
     }
-    return run(*PRODUCT, "release", xml, "--to", store, "--yes", watching=folder, environment=environment)
+    command = *PRODUCT, "release", xml, "--to", store, "--yes"
+    return run(*command, watching=folder, environment=environment, interlude=interlude)
 
 
 def against_peer(rate: float, peer_rate: float, unit: str) -> str:

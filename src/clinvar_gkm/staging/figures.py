@@ -13,6 +13,8 @@ from pydantic import BaseModel
 
 # The first samples come sooner, or a short run would end before its first.
 _FIRST_WAITS, _SECONDS_BETWEEN_SAMPLES = [0.1] * 10, 0.5
+# Of a core. A build's folder holds thousands of files.
+_SHARE_FOR_SAMPLING = 0.01
 
 
 class Figures(BaseModel):
@@ -41,8 +43,11 @@ def measured(folder: Path, process_id: int | None = None) -> Iterator[Figures]:
 
     def watch() -> None:
         waits = chain(_FIRST_WAITS, repeat(_SECONDS_BETWEEN_SAMPLES))
-        while not done.wait(next(waits)):
+        spent = 0.0
+        while not done.wait(max(next(waits), spent / _SHARE_FOR_SAMPLING)):
+            before = time.thread_time()
             sample()
+            spent = time.thread_time() - before
 
     started, cpu_before = time.monotonic(), sample()
     watcher = threading.Thread(target=watch, daemon=True)
