@@ -7,6 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,6 @@ from typing import NamedTuple
 import psutil
 
 from clinvar_gkm.staging.figures import Figures, measured
-from clinvar_gkm.workers import alongside
 
 PRODUCT = (sys.executable, "-m", "clinvar_gkm")
 
@@ -68,7 +68,8 @@ def _interrupted(process_id: int, interlude: Interlude | None) -> Iterator[list[
                 interlude.action()
                 pauses.append(time.monotonic() - started)
 
-    with alongside(interrupt) as interruptions:
+    with ThreadPoolExecutor(1) as thread:
+        interruptions = thread.submit(interrupt)
         try:
             yield pauses
         finally:

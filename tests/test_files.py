@@ -35,6 +35,15 @@ def test_output_appears_only_when_whole_and_with_ordinary_permissions(tmp_path):
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_scratch_whose_lock_cannot_be_had_is_refused_rather_than_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("clinvar_gkm.files._SECONDS_TO_LOCK", 0.05)
+    monkeypatch.setattr("secrets.token_hex", lambda _: "same")
+    with scratch_folder(tmp_path) as first:
+        with pytest.raises(TimeoutError), scratch_folder(tmp_path):
+            pass
+        assert first.is_dir()
+
+
 def test_scratch_of_a_dead_process_is_swept_and_that_of_a_live_one_is_not(tmp_path):
     (tmp_path / "mine").mkdir()
     with scratch_folder(tmp_path) as live:

@@ -100,6 +100,7 @@ def test_many_small_runs_merge_to_the_same_bytes(build, whole, monkeypatch, chun
     monkeypatch.setattr(blocks, "_ODDS_PER_BYTE", (1 << 32) // 2000)
     small_blocks = build(*crowd())
     assert small_blocks.text == whole.text and small_blocks.bytes != whole.bytes
+    monkeypatch.setattr(blocks, "MEAN_BLOCK_BYTES", 700)
     monkeypatch.setattr(xml_file, "CHUNK_BYTES", chunk)
     monkeypatch.setattr(merge, "MOST_RUNS_AT_ONCE", runs)
     monkeypatch.setattr(merge, "RANGE_BYTES", span)

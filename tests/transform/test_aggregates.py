@@ -1,10 +1,13 @@
 """The recomputed VCV and RCV trees, and ClinVar's own aggregates beside them."""
 
 from hashlib import md5
+from itertools import product
 
 import pytest
 
 from clinvar_gkm.sample.model import Scv, Trait
+from clinvar_gkm.transform.oracle import readings_of
+from clinvar_gkm.vocabulary import LEVELS, TERMS, kind_of
 from fixtures.built import extensions_of, variation
 
 PG, EP, CP = "practice guideline", "reviewed by expert panel", "criteria provided, single submitter"
@@ -219,3 +222,22 @@ def test_oracle_counts_the_submitters_of_every_tier_as_clinvar_does(build):
     scvs = Scv(1, "Tier I - Strong", kind=kind), Scv(2, "Tier II - Potential", kind=kind, submitter=(2, "B"))
     says = ((kind, "Tier I - Strong", "criteria provided, multiple submitters"),)
     assert build(variation(*scvs, says=says)).found("aggregate-disagrees") == []
+
+
+def test_trees_filled_in_from_forms_are_those_that_are_worked_out(build, monkeypatch):
+    sets = [(A,), (A, Z), (Trait(3, "100% <1> %b #/odd"),)]
+    lone = [
+        variation(
+            Scv(n, term.label, level.review_status, kind=kind_of(term.proposition), traits=sets[n % 3]),
+            number=n,
+        )
+        for n, (term, level) in enumerate(product(TERMS, LEVELS), 1)
+    ]
+    filled = build(*lone)
+    monkeypatch.setattr(
+        "clinvar_gkm.transform.writing.write_trees",
+        lambda trees, evidence: readings_of(trees.write(evidence)),
+    )
+    worked_out = build(*lone)
+    assert len(filled["vcv"]) >= 2 * len(lone)
+    assert (filled.sections, filled.findings) == (worked_out.sections, worked_out.findings)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from clinvar_gkm.bundle.reader import Bundle, open_bundle
 from clinvar_gkm.contracts import registry
@@ -67,20 +66,14 @@ def _changed_records(
     with scratch_folder(Workings(staged.folder).scratch) as scratch:
         paths = DeltaPaths(scratch / "delta.json.gz", scratch / "manifest.json", scratch / "log.parquet")
         new = Full(Bundle.framed(staged.path(registry.FULL)), staged.manifest.content_sha256, None)
-        with open_bundle(_local(store, full, scratch), scratch) as old:
+        fetched = store.link_or_download(full.path, scratch / full.name, size=full.size, sha256=full.sha256)
+        with open_bundle(fetched, scratch) as old:
             delta = write_delta(Full(old, published.content_sha256, None), new, paths, workers)
     return {
         name: f"{changes.added:,} added, {changes.updated:,} updated, {len(changes.deleted):,} deleted"
         for name, changes in delta.sections.items()
         if changes.added or changes.updated or changes.deleted
     }
-
-
-def _local(store: Store, file: StoredFile, scratch: Path) -> Path:
-    if local := store.local_path(file.path):
-        return local
-    store.download(file.path, scratch / file.name, size=file.size, sha256=file.sha256)
-    return scratch / file.name
 
 
 def _changed_counts(before: dict[str, int], after: dict[str, int]) -> dict[str, str]:

@@ -117,11 +117,8 @@ def _fetch_baseline(store: Store, baseline: Release, manifest: ReleaseManifest, 
 
 
 def _fetch(store: Store, file: StoredFile, target: Path) -> None:
-    if local := store.local_path(file.path):
-        # The gate checks the baseline's content hash, so a link is as safe as a copy.
-        target.symlink_to(local.resolve(strict=True))
-    else:
-        store.download(file.path, target, size=file.size, sha256=file.sha256)
+    # The gate checks the baseline's content hash, so a link is as safe as a copy.
+    store.link_or_download(file.path, target, size=file.size, sha256=file.sha256)
 
 
 def _checkpoint(index: LineIndex, baseline: date) -> CheckpointFull | None:

@@ -86,6 +86,14 @@ class Store(ABC):
         """Where the file is on this machine, in a folder store. Its bytes have not been checked."""
         return None
 
+    def link_or_download(self, path: str, target: Path, *, size: int, sha256: str) -> Path:
+        """Put a file at `target`. In a folder store that is a link, whose bytes have not been checked."""
+        if local := self.local_path(path):
+            target.symlink_to(local.resolve(strict=True))
+        else:
+            self.download(path, target, size=size, sha256=sha256)
+        return target
+
     def read(self, path: str, limit: int = DOCUMENT_LIMIT, version: str | None = None) -> bytes:
         """A small file, whole. One of over `limit` bytes is refused."""
 
