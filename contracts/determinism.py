@@ -9,7 +9,8 @@ from pathlib import Path
 
 from clinvar_gkm.contracts.gate_report import CheckResult, verdict
 
-from clinvar_gkm.building.runs import RunJob, write_run
+from clinvar_gkm.building.run_jobs import run_jobs
+from clinvar_gkm.building.runs import write_run
 from clinvar_gkm.building.xml_file import VCV, Chunk, XmlFile
 from clinvar_gkm.bundle.reader import Bundle
 from clinvar_gkm.bundle.records import key_of
@@ -17,16 +18,17 @@ from clinvar_gkm.bundle.sections import SECTIONS, SHARED_SECTIONS
 from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.staging.workings import Workings
 
-_SLICE_RECORDS = 500
+# About 500 records.
+_SLICE_CHUNKS = 8
 
 
 def save_slice(xml: Path, target: Path) -> None:
     """Keep the input's first records, in reverse order."""
     with closing(XmlFile(xml, VCV).chunks()) as chunks:
-        chunk = next(chunks)
-    records = [record for _, record in islice(chunk.records(), _SLICE_RECORDS)]
+        first = [*islice(chunks, _SLICE_CHUNKS)]
+    records = [record for chunk in first for _, record in chunk.records()]
     target.write_bytes(
-        gzip.compress(b"".join([chunk.declaration, b"<slice>", *reversed(records), b"</slice>"]), 1)
+        gzip.compress(b"".join([first[0].declaration, b"<slice>", *reversed(records), b"</slice>"]), 1)
     )
 
 
@@ -37,8 +39,9 @@ def check_determinism(full: Bundle, workings: Workings) -> CheckResult:
     chunk: Chunk = replace(chunks[0], data=b"".join(each.data for each in chunks))
     environment = {"PYTHONHASHSEED": str(secrets.randbelow(1 << 32))}
     with scratch_folder(workings.scratch) as scratch, loky.ProcessPoolExecutor(1, env=environment) as process:
-        result = process.submit(write_run, RunJob(chunk, workings.lookups, scratch / "run")).result()
-        again = Bundle.framed(result.run)
+        [job] = run_jobs(iter([chunk]), workings.lookups, scratch)
+        result = process.submit(write_run, job).result()
+        again = Bundle.framed(job.run)
         problems = [problem for section in SECTIONS for problem in _differences(section, again, full)]
     detail = (
         f"{len(result.claimed['variation']):,} variations built again, in reverse order, in another process"

@@ -27,11 +27,12 @@ SMALL_INPUT_BYTES = 1 << 21
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _ENVIRONMENT = {
     # libxml2 makes and frees a thousand small blocks for each record, and glibc keeps only seven at hand.
-    # Large buffers are kept too, rather than mapped and faulted in again for each chunk.
+    # Keeping many more would hoard hundreds of megabytes.
+    # Chunk-sized buffers are kept, rather than mapped and faulted in again for each chunk.
     # Huge pages spare the processor's address cache.
     "GLIBC_TUNABLES": (
-        "glibc.malloc.tcache_count=16384:glibc.malloc.mmap_threshold=33554432"
-        ":glibc.malloc.trim_threshold=134217728:glibc.malloc.hugetlb=1"
+        "glibc.malloc.tcache_count=2048:glibc.malloc.mmap_threshold=33554432"
+        ":glibc.malloc.trim_threshold=268435456:glibc.malloc.hugetlb=1"
     ),
     # Its default takes the growth from one kind of job to the next for a leak.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",

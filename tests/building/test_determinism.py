@@ -7,7 +7,7 @@ import re
 import pytest
 from lxml import etree
 
-from clinvar_gkm.building import merge, xml_file
+from clinvar_gkm.building import merge, run_jobs, xml_file
 from clinvar_gkm.bundle import blocks
 from clinvar_gkm.sample.model import Scv, Trait
 from fixtures.built import release_of, variation, varied_variations, xml_of
@@ -100,8 +100,9 @@ def test_many_small_runs_merge_to_the_same_bytes(build, whole, monkeypatch, chun
     monkeypatch.setattr(blocks, "_ODDS_PER_BYTE", (1 << 32) // 2000)
     small_blocks = build(*crowd())
     assert small_blocks.text == whole.text and small_blocks.bytes != whole.bytes
-    monkeypatch.setattr(blocks, "MEAN_BLOCK_BYTES", 700)
+    monkeypatch.setattr(blocks, "SCRATCH_BLOCK_BYTES", 700)
     monkeypatch.setattr(xml_file, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(run_jobs, "_MOST_CHUNKS", 2)
     monkeypatch.setattr(merge, "MOST_RUNS_AT_ONCE", runs)
     monkeypatch.setattr(merge, "RANGE_BYTES", span)
     merged = build(*crowd())

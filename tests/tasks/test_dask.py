@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from clinvar_gkm.contracts.gate import gate_staged
 
-from clinvar_gkm.building import merge, xml_file
+from clinvar_gkm.building import merge, run_jobs, xml_file
 from clinvar_gkm.building.sources import Sources
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.sample.model import Scv, release_xml
@@ -74,6 +74,7 @@ def test_cluster_gives_the_local_bytes_even_when_a_worker_is_killed(cluster, tmp
     _, expected = stage(xml, tmp_path / "local", Workers())
 
     monkeypatch.setattr(xml_file, "CHUNK_BYTES", 50_000)
+    monkeypatch.setattr(run_jobs, "_MOST_CHUNKS", 1)
     monkeypatch.setattr(merge, "MOST_RUNS_AT_ONCE", 8)
     with flow_workers(None, 0) as workers:
         assert workers.count == 2

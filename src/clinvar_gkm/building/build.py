@@ -12,7 +12,8 @@ import numpy as np
 from clinvar_gkm.building.findings_table import FindingsLog
 from clinvar_gkm.building.merge import merge_runs
 from clinvar_gkm.building.rcv_index import RcvIndex
-from clinvar_gkm.building.runs import RunJob, write_run
+from clinvar_gkm.building.run_jobs import RunJob, run_jobs
+from clinvar_gkm.building.runs import write_run
 from clinvar_gkm.building.sources import RCV_INDEX, Sources, prepare_lookups
 from clinvar_gkm.building.xml_file import VCV, XmlFile
 from clinvar_gkm.bundle.reader import Bundle
@@ -54,7 +55,7 @@ def build_bundle(
         log.add(prepare_lookups(sources, lookups, release))
         with progress("Transforming", sources.size()) as advance:
             chunks = (chunk for file in files for chunk in file.chunks(advance))
-            jobs = (RunJob(chunk, lookups, scratch / f"run{number}") for number, chunk in enumerate(chunks))
+            jobs = run_jobs(chunks, lookups, scratch)
             runs = _write_runs(jobs, lookups, workers, log, ", ".join(map(str, sources.vcv)))
         log.add(merge_runs(runs, bundle, workers))
         findings = log.write(table)
@@ -67,7 +68,8 @@ def _write_runs(
     runs, claimed = [], {kind: array("Q") for kind in UNIQUE_IDS}
     for result in workers.map(write_run, jobs):
         _refuse_repeats(result.claimed, source)  # most repeats are neighbours: no need to wait for the end
-        runs.append(result.run)
+        result.job.xml.unlink()
+        runs.append(result.job.run)
         log.add(result.findings)
         for kind, numbers in result.claimed.items():
             claimed[kind] += numbers

@@ -19,8 +19,8 @@ from clinvar_gkm.progress import Advance, progress
 from clinvar_gkm.workers import Workers
 
 # A merge holds a block or two of each run, and a range inflates the blocks at its edges twice.
-MOST_RUNS_AT_ONCE = 72
-RANGE_BYTES = 1 << 29
+MOST_RUNS_AT_ONCE = 640
+RANGE_BYTES = 1 << 30
 _AFTER_EVERY_KEY = b"\xff"
 
 

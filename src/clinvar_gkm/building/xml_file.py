@@ -18,7 +18,8 @@ from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.progress import Advance
 
-CHUNK_BYTES = 1 << 24
+# Small enough to stay in the processor's cache while it is cut and copied.
+CHUNK_BYTES = 1 << 20
 # ClinVar's largest record is 3 MB.
 MAX_XML_RECORD_BYTES = 1 << 26
 # Before the first record, and again after the last.
@@ -146,7 +147,10 @@ class XmlFile:
         """`advance` is told the bytes read of the file as it is on disk."""
         with open_compressed(self.path) as (file, position):
             offset, rest, reported = len(self._read(file, len(self._head))), b"", 0
-            while more := self._read(file, min(CHUNK_BYTES, MAX_XML_RECORD_BYTES - len(rest))):
+            # Doubling keeps the searches through a long record in proportion to it.
+            while more := self._read(
+                file, min(max(CHUNK_BYTES, len(rest)), MAX_XML_RECORD_BYTES - len(rest))
+            ):
                 rest += more
                 check_expansion(self.path, offset + len(rest), position())
                 if end := _end_of_records(rest, self._kind):

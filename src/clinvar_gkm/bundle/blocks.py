@@ -27,6 +27,7 @@ from clinvar_gkm.errors import ClinvarGkmError
 
 FRAMING_VERSION = 1
 MEAN_BLOCK_BYTES = 1 << 18
+SCRATCH_BLOCK_BYTES = 1 << 17
 MAX_RECORD_BYTES = 1 << 26
 MAX_BLOCK_BYTES = 2 * MAX_RECORD_BYTES
 OPENING, CLOSING = 254, 255  # in place of a section's number, in the first and the last joint
@@ -100,7 +101,7 @@ def block_ends(lines: list[bytes]) -> list[int]:
 def even_block_ends(lines: list[bytes]) -> list[int]:
     """For scratch files, whose bytes need not follow from their content: it saves hashing each line."""
     sizes = [*accumulate(map(len, lines))]
-    limits = range(MEAN_BLOCK_BYTES, sum(sizes[-1:]) + MEAN_BLOCK_BYTES, MEAN_BLOCK_BYTES)
+    limits = range(SCRATCH_BLOCK_BYTES, sum(sizes[-1:]) + SCRATCH_BLOCK_BYTES, SCRATCH_BLOCK_BYTES)
     return sorted({min(bisect_left(sizes, limit) + 1, len(lines)) for limit in limits})
 
 

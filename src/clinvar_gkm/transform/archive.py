@@ -62,7 +62,7 @@ def read_archive(
     recency = f"{attribute(archive, 'DateLastUpdated')[:10]:>10} {variation_id:>18}".encode(
         "ascii", "replace"
     )
-    out = Output(collected, accession, recency, b"#" in xml and bool(_POINTER_LIKE.search(xml)))
+    out = Output(collected, accession, recency, _has_pointer_like_text(xml))
     out.claim("variation", variation_id)
     out.claim("VCV", accession)
     for name in unknown:
@@ -93,6 +93,14 @@ def read_archive(
         conditions,
         out,
     )
+
+
+def _has_pointer_like_text(xml: bytes) -> bool:
+    at = -1
+    while (at := xml.find(b"#", at + 1)) >= 0:  # many times quicker than the pattern's own search
+        if _POINTER_LIKE.match(xml, at):
+            return True
+    return False
 
 
 def _variant_in(parts: Children) -> Element:

@@ -4,6 +4,7 @@ Before a record is parsed, the traits of its condition lists are lifted out of t
 numbered stub for each. Anything unusual stays where it is and is read with the rest of the record.
 """
 
+from collections import OrderedDict
 from collections.abc import Callable
 
 from lxml import etree
@@ -14,7 +15,7 @@ from clinvar_gkm.transform.traits import Trait, read_trait
 
 _MOST_KEPT = 1 << 15
 _STUB = "liftedAs"
-_by_xml: dict[tuple[bytes, int], Trait] = {}
+_by_xml: OrderedDict[tuple[bytes, int], Trait] = OrderedDict()
 
 
 def lift_traits(
@@ -49,6 +50,7 @@ def trait_at(element: Element, lifted: list[Trait]) -> Trait:
 def _trait_in(xml: bytes, declaration: bytes, parse: Callable[[bytes], Element]) -> Trait | None:
     fingerprint = declaration, xxh3_128_intdigest(xml)
     if trait := _by_xml.get(fingerprint):
+        _by_xml.move_to_end(fingerprint)
         return trait
     try:
         holder = parse(xml)
@@ -57,6 +59,6 @@ def _trait_in(xml: bytes, declaration: bytes, parse: Callable[[bytes], Element])
     if len(holder) != 1 or unknown_names(holder[0].iter()):
         return None
     if len(_by_xml) >= _MOST_KEPT:
-        _by_xml.clear()
+        _by_xml.popitem(last=False)
     trait = _by_xml[fingerprint] = read_trait(holder[0])
     return trait

@@ -76,7 +76,7 @@ def read_variation(
     )
 
 
-def _write_vrs(
+def write_definition(
     variation: Variation, submissions: list[Submission], lookups: Lookups, out: Output
 ) -> VrsOutcome:
     variant = Variant(
@@ -95,10 +95,10 @@ def _write_vrs(
 
 
 def write_variation(
-    variation: Variation, submissions: list[Submission], clinvar_says: Record, lookups: Lookups, out: Output
+    variation: Variation, vrs: VrsOutcome, clinvar_says: Record, lookups: Lookups, out: Output
 ) -> Subject:
     """`clinvar_says` holds further extensions."""
-    key, vrs = f"clinvar:{variation.identifier}", _write_vrs(variation, submissions, lookups, out)
+    key = f"clinvar:{variation.identifier}"
     extensions = {
         "categoricalVariationType": vrs.defined.category,
         "definingVrsVariationType": vrs.vrs_class,
