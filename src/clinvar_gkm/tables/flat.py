@@ -127,7 +127,11 @@ FLAT_QUERIES = {
             FROM (SELECT id, unnest(concepts).id AS condition_key FROM conditionSet) AS listed
             JOIN condition ON condition.id = listed.condition_key
             GROUP BY listed.id
-        ), p AS MATERIALIZED (FROM ({_PROPOSITIONS}) WHERE id IN (SELECT proposition FROM scv))
+        ), p AS MATERIALIZED (
+            FROM ({_PROPOSITIONS})
+            WHERE id BETWEEN (SELECT min(proposition) FROM scv) AND (SELECT max(proposition) FROM scv)
+                AND id IN (SELECT proposition FROM scv)
+        )
         SELECT scv.* EXCLUDE (submitter), scv.accession AS scv, variation.variation_id,
             scv.submitter AS submitter_id, submitter.name AS submitter,
             p.object AS condition_id, names.name AS condition,
@@ -152,9 +156,10 @@ def flat_batches(sql: "DuckDBPyConnection", name: str) -> Iterator[pa.RecordBatc
     """The rows of a flat table, given a connection with the section tables attached."""
     columns = ", ".join(f'"{column}"' for column in FLAT_SCHEMAS[name].names)
     section = _GRAIN[name]
+    # Stated bounds let DuckDB skip row groups. A join with `slice` would read the whole table each time.
     query = f"""
-        WITH {section} AS (FROM main.{section} WHERE id IN (FROM slice))
+        WITH {section} AS (FROM main.{section} WHERE id BETWEEN ? AND ?)
         SELECT {columns} FROM ({FLAT_QUERIES[name]}) ORDER BY id
     """
-    for _ in slices(sql, f"SELECT id FROM {section}"):
-        yield from sql.sql(query).to_arrow_reader(ROWS_PER_GROUP)
+    for bounds in slices(sql, f"SELECT id FROM {section}"):
+        yield from sql.sql(query, params=bounds).to_arrow_reader(ROWS_PER_GROUP)

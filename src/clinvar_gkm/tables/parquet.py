@@ -68,8 +68,8 @@ def batches_in(path: Path, columns: list[str] | None = None) -> Iterator[pa.Reco
             yield from file.read_row_group(group, columns, use_threads=False).to_batches()
 
 
-def slices(sql: "duckdb.DuckDBPyConnection", keys: str) -> Iterator[None]:
-    """Fill the table `slice` with each stretch of a query's sorted, distinct keys in turn.
+def slices(sql: "duckdb.DuckDBPyConnection", keys: str) -> Iterator[list[Any]]:
+    """Fill the table `slice` with each stretch of a query's sorted, distinct keys, and yield its two ends.
 
     DuckDB cannot spill every step of a join or sort of nested columns, and runs out of memory near a
     million rows. So each query takes only a slice's rows.
@@ -78,9 +78,9 @@ def slices(sql: "duckdb.DuckDBPyConnection", keys: str) -> Iterator[None]:
     first_ones = f"ORDER BY key LIMIT {KEYS_PER_SLICE}"
     sql.execute(f"{fill} {first_ones}")
     while True:
-        [(count, last)] = sql.execute("SELECT count(*), max(key) FROM slice").fetchall()
+        [(count, first, last)] = sql.execute("SELECT count(*), min(key), max(key) FROM slice").fetchall()
         if count:
-            yield
+            yield [first, last]
         if count < KEYS_PER_SLICE:
             return
         sql.execute(f"{fill} WHERE key > ? {first_ones}", [last])
