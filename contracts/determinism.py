@@ -4,7 +4,7 @@ import gzip
 import secrets
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 
 from clinvar_gkm.contracts.gate_report import CheckResult, verdict
@@ -19,13 +19,13 @@ from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.staging.workings import Workings
 
 # About 500 records.
-_SLICE_CHUNKS = 8
+_SLICE_BYTES = 8 << 20
 
 
 def save_slice(xml: Path, target: Path) -> None:
     """Keep the input's first records, in reverse order."""
     with closing(XmlFile(xml, VCV).chunks()) as chunks:
-        first = [*islice(chunks, _SLICE_CHUNKS)]
+        first = [*takewhile(lambda chunk: chunk.offset < _SLICE_BYTES, chunks)]
     records = [record for chunk in first for _, record in chunk.records()]
     target.write_bytes(
         gzip.compress(b"".join([first[0].declaration, b"<slice>", *reversed(records), b"</slice>"]), 1)

@@ -102,7 +102,7 @@ def test_many_small_runs_merge_to_the_same_bytes(build, whole, monkeypatch, chun
     assert small_blocks.text == whole.text and small_blocks.bytes != whole.bytes
     monkeypatch.setattr(blocks, "SCRATCH_BLOCK_BYTES", 700)
     monkeypatch.setattr(xml_file, "CHUNK_BYTES", chunk)
-    monkeypatch.setattr(run_jobs, "_MOST_CHUNKS", 2)
+    monkeypatch.setattr(run_jobs, "_MOST_JOB_BYTES", 2 * chunk)
     monkeypatch.setattr(merge, "MOST_RUNS_AT_ONCE", runs)
     monkeypatch.setattr(merge, "RANGE_BYTES", span)
     merged = build(*crowd())

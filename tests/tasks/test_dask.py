@@ -74,7 +74,7 @@ def test_cluster_gives_the_local_bytes_even_when_a_worker_is_killed(cluster, tmp
     _, expected = stage(xml, tmp_path / "local", Workers())
 
     monkeypatch.setattr(xml_file, "CHUNK_BYTES", 50_000)
-    monkeypatch.setattr(run_jobs, "_MOST_CHUNKS", 1)
+    monkeypatch.setattr(run_jobs, "_MOST_JOB_BYTES", 1)
     monkeypatch.setattr(merge, "MOST_RUNS_AT_ONCE", 8)
     with flow_workers(None, 0) as workers:
         assert workers.count == 2

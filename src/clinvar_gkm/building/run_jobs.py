@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 
 from clinvar_gkm.building.xml_file import Chunk
@@ -10,7 +10,7 @@ from clinvar_gkm.errors import ClinvarGkmError
 
 # Jobs start small, so that a small input is shared among the workers too. They grow until a whole release
 # gives few enough runs to merge at once, which saves a pass over all records.
-_FEWEST_CHUNKS, _MOST_CHUNKS = 16, 128
+_FIRST_JOB_BYTES, _GROWTH_BYTES, _MOST_JOB_BYTES = 16 << 20, 1 << 20, 128 << 20
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,9 @@ class RunJob:
 def run_jobs(chunks: Iterator[Chunk], lookups_folder: Path, scratch: Path) -> Iterator[RunJob]:
     for number in count():
         job = RunJob(scratch / f"xml{number}", [], lookups_folder, scratch / f"run{number}")
+        wanted = min(_FIRST_JOB_BYTES + number * _GROWTH_BYTES, _MOST_JOB_BYTES)
         with job.xml.open("wb") as file:
-            for chunk in islice(chunks, min(_FEWEST_CHUNKS + number, _MOST_CHUNKS)):
+            while file.tell() < wanted and (chunk := next(chunks, None)):
                 job.emptied.append((replace(chunk, data=b""), file.write(chunk.data)))
         if not job.emptied:
             return
