@@ -39,7 +39,7 @@ def main() -> None:
     weeks = workloads.scaled_weeks(options.generator, work, variations, options.seed, options.weeks)
     if "peers" in parts:
         _peers(options, work)
-    pace = Pace(weeks[0], variations, work)
+    pace = Pace(weeks[0], work)
     fixed_seconds, store = pipeline.start_up(outputs), outputs / "store"
     if "bundles" in parts:
         pipeline.bundle_commands(weeks, outputs, variations, pace)

@@ -11,15 +11,15 @@ from clinvar_gkm.staging.figures import Figures
 
 REQUIREMENTS = {"clinvar-proto": ["clinvar-proto==0.2.0", "lxml"], "clinvar-this": ["clinvar-this==0.18.5"]}
 _PROTO = Path(__file__).with_name("peer_proto.py")
-_VARIATIONS_PER_TURN = 1500
+# Short and frequent, because a shared core's speed can double from one second to the next.
+_VARIATIONS_PER_TURN, _SECONDS_BETWEEN_TURNS = 150, 4
 
 
 class Pace:
     """clinvar-proto's speed on the same file, in turns with a command: a shared machine's speed drifts."""
 
-    def __init__(self, xml: Path, variations: int, work: Path) -> None:
+    def __init__(self, xml: Path, work: Path) -> None:
         self._command = [_programs("clinvar-proto", work) / "python", _PROTO, xml, str(_VARIATIONS_PER_TURN)]
-        self._seconds_between_turns = min(max(variations / 20_000, 10), 120)
 
     def beside(self, command: Callable[..., Figures]) -> tuple[Figures, float]:
         """The command's figures, and the peer's variations per CPU second."""
@@ -34,7 +34,8 @@ class Pace:
                 turns.append(float(peer.stdout.readline()))
 
             take_turn()
-            figures = command(interlude=Interlude(take_turn, self._seconds_between_turns))
+            turns.clear()  # the first fills the peer's caches
+            figures = command(interlude=Interlude(take_turn, _SECONDS_BETWEEN_TURNS))
             take_turn()
         return figures, _VARIATIONS_PER_TURN * len(turns) / sum(turns)
 
