@@ -160,8 +160,7 @@ def test_delta_cannot_swell_past_the_stated_sizes(publisher, refused, tmp_path):
     noise = random.Random(0).randbytes(8000).hex()
     lines = [f'    "key:{number:05}": {{"text":"{noise}"}}'.encode() for number in range(5000)]
     lines = [lines[end - 1] for end in block_ends(lines)]
-    with pytest.MonkeyPatch.context() as patch, bundle_writer(tmp_path / "delta") as writer:
-        patch.setattr("clinvar_gkm.bundle.writer.block_ends", lambda _: [])
+    with bundle_writer(tmp_path / "delta", ends=lambda _: []) as writer:
         writer.add_lines("gene", lines)
     without_fulls(publisher)
     forge_delta(publisher, (tmp_path / "delta").read_bytes())
