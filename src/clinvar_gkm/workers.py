@@ -28,7 +28,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _ENVIRONMENT = {
     # libxml2 makes and frees a thousand small blocks for each record, and glibc keeps only seven at hand.
     # Keeping many more would hoard hundreds of megabytes.
-    # Chunk-sized buffers are kept, rather than mapped and faulted in again for each chunk.
+    # Large buffers are kept, rather than mapped and faulted in again for each job.
     # Huge pages spare the processor's address cache.
     "GLIBC_TUNABLES": (
         "glibc.malloc.tcache_count=2048:glibc.malloc.mmap_threshold=33554432"

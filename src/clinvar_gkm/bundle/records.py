@@ -76,7 +76,7 @@ def without_empty(members: Record) -> Record:
 
 def extension_list(values: Record) -> list[Record]:
     """Extensions in the given order, without the empty ones."""
-    return [{"name": name, "value": value} for name, value in values.items() if value or value == 0]
+    return [{"name": name, "value": value} for name, value in without_empty(values).items()]
 
 
 def extension_values(record: Record) -> Record:

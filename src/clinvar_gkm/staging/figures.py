@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 # The first samples come sooner, or a short run would end before its first.
 _FIRST_WAITS, _SECONDS_BETWEEN_SAMPLES = [0.1] * 10, 0.5
-# Of a core. A build's folder holds thousands of files.
+# Of a core. A build's folder holds hundreds of files.
 _SHARE_FOR_SAMPLING = 0.01
 
 

@@ -86,7 +86,7 @@ def read_archive(
         accession,
         identifier(archive, "Version"),
         read_variation(archive, variation_id, variant, lookups, out),
-        _replaced(top) if "ReplacedList" in top else [],
+        _replaced(top),
         stated,
         read_rcvs(items_in(parts, "RCVList"), conditions, out),
         _read_submissions(parts, out),
@@ -121,4 +121,4 @@ def _read_submissions(parts: Children, out: Output) -> list[Submission]:
         for element in items_in(parts, "ClinicalAssertionList")
         if element.tag == "ClinicalAssertion" and (scv := read_submission(element, mappings, out))
     ]
-    return sorted(submissions, key=lambda scv: scv.accession) if len(submissions) > 1 else submissions
+    return sorted(submissions, key=lambda scv: scv.accession)

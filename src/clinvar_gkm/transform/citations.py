@@ -81,7 +81,7 @@ def _document(citation: Element, scv: str, out: Output) -> Record:
             document.setdefault(kind, value)
         elif kind == "doi":
             notes.append(("clinvarDoi", value))
-    document["urls"] = list(dict.fromkeys(urls)) if len(urls) > 1 else urls
+    document["urls"] = list(dict.fromkeys(urls))
     if notes:
         ordered = sorted(set(notes), key=lambda note: (EXTENSION_ORDER.index(note[0]), str(note[1])))
         document["extensions"] = [{"name": name, "value": value} for name, value in ordered]

@@ -21,7 +21,5 @@ def coding(system: str, code: str, iri_forms: tuple[str, ...] = ()) -> Record:
     """`%` in each form stands for the code."""
     if not iri_forms:
         return {"code": code, "system": system}
-    in_iri, iris = code.replace(" ", "%20"), []
-    for form in iri_forms:
-        iris.append(form.replace("%", in_iri))
-    return {"code": code, "iris": iris, "system": system}
+    in_iri = code.replace(" ", "%20")
+    return {"code": code, "iris": [form.replace("%", in_iri) for form in iri_forms], "system": system}

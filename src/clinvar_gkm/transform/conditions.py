@@ -92,7 +92,7 @@ class Conditions:
             found[trait.key] = trait
             if self._written.get(trait.key) is not trait:
                 self._write_trait(trait)
-        return tuple(sorted(found.values(), key=_ORDER) if len(found) > 1 else found.values())
+        return tuple(sorted(found.values(), key=_ORDER))
 
     def _write_trait(self, trait: Trait) -> None:
         self._written[trait.key] = trait

@@ -75,7 +75,7 @@ def text_of(element: Element) -> str:
 
 
 def text_in(parts: Children, tag: str) -> str:
-    return (parts[tag][0].text or "").strip() if tag in parts else ""
+    return text_of(parts[tag][0]) if tag in parts else ""
 
 
 def items_in(parts: Children, tag: str) -> Sequence[Element]:

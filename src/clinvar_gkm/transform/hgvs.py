@@ -9,7 +9,7 @@ from msgspec import Struct
 from clinvar_gkm.bundle.records import Record, encoded, without_empty
 from clinvar_gkm.contracts.checks import Check
 from clinvar_gkm.transform.concepts import coding
-from clinvar_gkm.transform.elements import Element
+from clinvar_gkm.transform.elements import Element, text_of
 from clinvar_gkm.transform.output import Output
 from clinvar_gkm.transform.placements import assembly_age
 
@@ -102,7 +102,7 @@ def read_hgvs(elements: Iterable[Element]) -> HgvsByAccession:
 def _expression_in(element: Element) -> str:
     for child in element[:]:
         if child.tag == "Expression":
-            return (child.text or "").strip()
+            return text_of(child)
     return ""
 
 

@@ -21,7 +21,6 @@ def settle_membership(
     submissions: list[Submission], rcvs: list[Rcv], lookups: Lookups, out: Output
 ) -> dict[str, Membership]:
     """By SCV accession. An SCV that is left out has a finding."""
-    settled: dict[str, Membership] = {}
     stated: dict[str, Rcv] = {}
     elsewhere: dict[str, str] = {}
     if lookups.stated_rcv:
@@ -30,12 +29,11 @@ def settle_membership(
             accession = lookups.stated_rcv(int(scv.accession[3:]))
             if accession in by_accession:
                 stated[scv.accession] = by_accession[accession]
-                settled[scv.accession] = Membership(by_accession[accession], STATED)
             elif accession:
                 elsewhere[scv.accession] = f"the RCV XML puts it in {accession}, which this variation lacks"
     classified = [scv for scv in submissions if scv.kind != NO_KIND]
-    placeable = [scv for scv in classified if scv.accession not in elsewhere] if elsewhere else classified
-    inferred = infer_membership(placeable, rcvs, stated)
+    inferred = infer_membership([scv for scv in classified if scv.accession not in elsewhere], rcvs, stated)
+    settled = {accession: Membership(rcv, STATED) for accession, rcv in stated.items()}
     for scv in classified:
         if scv.accession in inferred:
             settled[scv.accession] = Membership(inferred[scv.accession], INFERRED)

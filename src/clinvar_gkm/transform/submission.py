@@ -147,11 +147,9 @@ def _read_variant(scv: Submission, parts: Children) -> None:
     """The genes and copy numbers of the variant as submitted."""
     symbols = []
     for variant in parts.get("SimpleAllele") or parts.get("Haplotype") or parts.get("Genotype") or ():
-        for element in variant.iter():
-            if (tag := element.tag) == "Gene":
+        for element in variant.iter("Gene", "Attribute"):
+            if element.tag == "Gene":
                 symbols += element.get("Symbol", "").split(",")
-            elif tag != "Attribute":
-                continue
             elif (kind := element.get("Type")) == "AbsoluteCopyNumber":
                 scv.copies += (text_of(element) or attribute(element, "integerValue"),)
             elif kind == "CopyNumberTuple":
