@@ -21,14 +21,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1 << 20), help="by default a new one")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument(
-        "--weeks", type=int, choices=(1, 2), default=2, help="1 halves the disk of `releases`"
+        "--discard-first-week",
+        action="store_true",
+        help="remove its XML once it is released, to spare the disk",
     )
     parser.add_argument("--peer-variations", type=int, help="give the peers a smaller file of the same seed")
     parser.add_argument("--generator", type=Path, default=Path("../shared/tools/scale_release.py"))
     parser.add_argument("--work", type=Path, default=Path("build/bench"), help="inputs are kept here")
     options = parser.parse_args()
-    if options.weeks == 1 and {"bundles", "bad-week", "consumers"} & set(options.parts):
-        parser.error("those parts need two weeks")
     if not options.generator.exists():
         sys.exit(f"{options.generator} is not there. Name scale_release.py with --generator.")
     work, variations, parts = options.work.absolute(), options.variations, options.parts
@@ -36,16 +36,18 @@ def main() -> None:
     shutil.rmtree(outputs, ignore_errors=True)
     outputs.mkdir(parents=True)
     print(f"{variations:,} synthetic variations, seed {options.seed}", flush=True)
-    weeks = workloads.scaled_weeks(options.generator, work, variations, options.seed, options.weeks)
+    weeks = workloads.scaled_weeks(options.generator, work, variations, options.seed)
     if "peers" in parts:
         _peers(options, work)
-    pace = Pace(weeks[0], work)
+    pace = Pace(weeks[1], work)
     fixed_seconds, store = pipeline.start_up(outputs), outputs / "store"
     if "bundles" in parts:
         pipeline.bundle_commands(weeks, outputs, variations, pace)
     if {"releases", "bad-week", "consumers"} & set(parts):
-        for title, xml in zip(("First release", "Weekly release"), weeks, strict=False):
-            pipeline.release(title, xml, store, variations, fixed_seconds, pace)
+        pipeline.release("First release", weeks[0], store, variations, fixed_seconds, pace)
+        if options.discard_first_week:
+            weeks[0].unlink()
+        pipeline.release("Weekly release", weeks[1], store, variations, fixed_seconds, pace)
     if "consumers" in parts:
         _module("consumers", store)
         _module("annotate", store)

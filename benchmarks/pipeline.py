@@ -1,6 +1,7 @@
 """The maintainer's commands, each as a whole process."""
 
 import shlex
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -89,7 +90,9 @@ def _release(xml: Path, store: Path, folder: Path, interlude: Interlude | None =
         "PREFECT_HOME": str(folder / "prefect"),
     }
     command = *PRODUCT, "release", xml, "--to", store, "--yes"
-    return run(*command, watching=folder, environment=environment, interlude=interlude)
+    figures = run(*command, watching=folder, environment=environment, interlude=interlude)
+    shutil.rmtree(folder / "snapshots")
+    return figures
 
 
 def against_peer(rate: float, peer_rate: float, unit: str) -> str:

@@ -79,7 +79,7 @@ def gate_staged(
     page.unlink(missing_ok=True)
     workings = Workings(staged.folder)
     with measured(staged.folder) as figures, scratch_folder(workings.scratch) as scratch:
-        files = {path: digest_of(staged.folder / path) for path in staged.public_paths()}
+        files = staged.digests()
         checks = [
             check_registry(staged, list(files)),
             _attempt("checksums", partial(check_checksums, staged, files)),

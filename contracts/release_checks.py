@@ -20,9 +20,11 @@ from clinvar_gkm.staging.manifest import ReleaseManifest
 from clinvar_gkm.staging.stages import comparison_of, delta_paths, fulls_of, published_delta_path
 from clinvar_gkm.staging.workings import Workings
 from clinvar_gkm.tables.changes import CHANGE_SCHEMAS, change_tables
+from clinvar_gkm.tables.deriving import FlatJob
 from clinvar_gkm.tables.flat import FLAT_SCHEMAS, attach_tables, flat_batches
 from clinvar_gkm.tables.parquet import sql_connection
 from clinvar_gkm.tables.reclassifications import REMOVED
+from clinvar_gkm.tables.sections import table_path
 from clinvar_gkm.workers import Workers
 
 
@@ -81,22 +83,31 @@ def check_tables(
     """`of_records` is what the pass over the records found in the section tables."""
     problems = [*of_records, *shape_problems(full, staged.tables)]
     # The other tables are derived again from those, which is worth doing only if they are right.
-    problems = problems or [*_derived_problems(staged, full, scratch, workers)]
+    problems = problems or _derived_problems(staged, full, scratch, workers)
     return verdict(
         "tables", "every row against its record; the flat and change tables derived again", problems
     )
 
 
-def _derived_problems(staged: StagedRelease, full: Bundle, scratch: Path, workers: Workers) -> Iterator[str]:
-    with sql_connection(scratch) as sql:
-        attach_tables(sql, staged.tables)
-        for name, schema in FLAT_SCHEMAS.items():
-            yield from derived_table_problems(
-                staged.path(registry.TABLE, name), schema, flat_batches(sql, name)
+def _derived_problems(staged: StagedRelease, full: Bundle, scratch: Path, workers: Workers) -> list[str]:
+    with workers.beside(_flat_table_problems, FlatJob(staged.tables, scratch)) as of_flat_tables:
+        of_changes = []
+        if staged.manifest.baseline_release:
+            with open_bundle(Workings(staged.folder).baseline_full, scratch) as baseline:
+                of_changes = [*_change_table_problems(staged, baseline, full, scratch, workers)]
+        return of_flat_tables() + of_changes
+
+
+def _flat_table_problems(job: FlatJob) -> list[str]:
+    with sql_connection(job.scratch) as sql:
+        attach_tables(sql, job.tables)
+        return [
+            problem
+            for name, schema in FLAT_SCHEMAS.items()
+            for problem in derived_table_problems(
+                table_path(job.tables, name), schema, flat_batches(sql, name)
             )
-    if staged.manifest.baseline_release:
-        with open_bundle(Workings(staged.folder).baseline_full, scratch) as baseline:
-            yield from _change_table_problems(staged, baseline, full, scratch, workers)
+        ]
 
 
 def _change_table_problems(

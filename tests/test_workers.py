@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -30,6 +31,23 @@ def test_results_keep_their_order_and_a_failure_reaches_the_caller():
 def test_killed_worker_gives_a_message_and_no_hang():
     with local_workers(2, 0) as workers, pytest.raises(ClinvarGkmError, match="worker process was killed"):
         list(workers.map(signal.raise_signal, [signal.SIGKILL]))
+
+
+def test_job_beside_others_runs_while_they_do():
+    both_started = threading.Barrier(2, timeout=30)
+    with ThreadPoolExecutor(2) as executor:
+        workers = Workers(executor, 2)
+        with workers.beside(both_started.wait, None) as result:
+            assert {*workers.map(both_started.wait, [None]), result()} == {0, 1}
+
+
+def test_worker_killed_in_a_job_beside_others_gives_the_same_message():
+    with (
+        local_workers(2, 0) as workers,
+        pytest.raises(ClinvarGkmError, match="worker process was killed"),
+        workers.beside(signal.raise_signal, signal.SIGKILL) as result,
+    ):
+        result()
 
 
 def test_jobs_are_not_read_far_ahead_of_their_results():

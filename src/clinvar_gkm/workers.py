@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from clinvar_gkm.errors import ClinvarGkmError
@@ -55,21 +56,36 @@ class Workers:
             yield from map(function, jobs)
             return
         running: deque[Future[Result]] = deque()
-        try:
+        with _noticing_kills():
             for job in jobs:
                 running.append(self.executor.submit(_run_job, function, job))
                 if len(running) >= self.count * ahead:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
-        except BrokenExecutor as error:
-            raise WorkerKilledError(
-                "A worker process was killed, perhaps for lack of memory. Run the command again."
-            ) from error
 
     def map_uneven(self, function: Callable[[Job], Result], jobs: list[Job]) -> Iterator[Result]:
         """As `map`, for few jobs of unequal length: no worker waits for a slow job before it."""
         return self.map(function, jobs, ahead=len(jobs))
+
+    @contextmanager
+    def beside(self, function: Callable[[Job], Result], job: Job) -> Iterator[Callable[[], Result]]:
+        """Start one long job, and leave the other workers to the block. Yields the way to wait for it."""
+        if self.executor is None:
+            yield partial(function, job)
+            return
+        with _noticing_kills():
+            yield self.executor.submit(_run_job, function, job).result
+
+
+@contextmanager
+def _noticing_kills() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor as error:
+        raise WorkerKilledError(
+            "A worker process was killed, perhaps for lack of memory. Run the command again."
+        ) from error
 
 
 def _run_job(function: Callable[[Job], Result], job: Job) -> Result:

@@ -79,18 +79,12 @@ class Copying:
 
     def derive_tables(self, workers: int | None) -> dict[str, KeptFile]:
         """Make the tables from the copy's bundle, as the publisher does."""
-        from clinvar_gkm.tables.flat import FLAT_SCHEMAS, attach_tables, flat_batches
-        from clinvar_gkm.tables.parquet import sql_connection, write_table
-        from clinvar_gkm.tables.sections import table_path, write_section_tables
+        from clinvar_gkm.tables.deriving import write_tables
         from clinvar_gkm.workers import local_workers
 
         bundle, tables = self.copy / BUNDLE_NAME, self.copy / TABLES_NAME
         with local_workers(workers, bundle.stat().st_size) as pool:
-            write_section_tables(Bundle.framed(bundle), tables, pool)
-        with sql_connection(self.copy) as sql:
-            attach_tables(sql, tables)
-            for name, schema in FLAT_SCHEMAS.items():
-                write_table(table_path(tables, name), schema, flat_batches(sql, name))
+            write_tables(Bundle.framed(bundle), tables, self.copy, pool)
         return {path.stem: self._kept(path, _flushed_hash(path)) for path in sorted(tables.iterdir())}
 
     def _follow(self, route: Route, held: KeptFile | None, target: Release) -> KeptFile:

@@ -3,6 +3,7 @@
 It is laid out as a line's folder in a store. Names that start with a dot are never published.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,6 +13,8 @@ from clinvar_gkm.contracts.gate_report import GateReport
 from clinvar_gkm.errors import ClinvarGkmError
 from clinvar_gkm.files import sha256_of
 from clinvar_gkm.staging.manifest import FileDigest, ReleaseManifest
+
+_HASHING_THREADS = 4
 
 
 def digest_of(path: Path) -> FileDigest:
@@ -49,6 +52,12 @@ class StagedRelease:
         relative = (path.relative_to(self.folder) for path in self.folder.rglob("*") if path.is_file())
         return sorted(path.as_posix() for path in relative if not any(p[0] == "." for p in path.parts))
 
+    def digests(self) -> dict[str, FileDigest]:
+        """Of every public file. Hashing leaves Python's lock free, so threads share the gigabytes."""
+        paths = self.public_paths()
+        with ThreadPoolExecutor(_HASHING_THREADS) as threads:
+            return dict(zip(paths, threads.map(digest_of, map(self.folder.joinpath, paths)), strict=True))
+
     def passed_files(self) -> dict[str, FileDigest]:
         """The files to publish. Refuses unless the gate passed exactly these bytes."""
         advice = f"Run: clinvar-gkm gate {self.folder}"
@@ -58,7 +67,7 @@ class StagedRelease:
         report = GateReport.read(report_path)
         if not report.passed:
             raise ClinvarGkmError(f"{self.folder} failed the gate; see {self.path(registry.REPORT_PAGE)}")
-        files = {path: digest_of(self.folder / path) for path in self.public_paths()}
+        files = self.digests()
         unchecked = {
             path for path in files.keys() | report.files if files.get(path) != report.files.get(path)
         }

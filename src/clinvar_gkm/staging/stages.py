@@ -17,9 +17,8 @@ from clinvar_gkm.staging.manifest import ReleaseManifest
 from clinvar_gkm.staging.plan import Plan
 from clinvar_gkm.staging.workings import Journal, Workings
 from clinvar_gkm.tables.changes import CHANGE_SCHEMAS, Comparison, change_tables
-from clinvar_gkm.tables.flat import FLAT_SCHEMAS, attach_tables, flat_batches
-from clinvar_gkm.tables.parquet import sql_connection, write_table
-from clinvar_gkm.tables.sections import write_section_tables
+from clinvar_gkm.tables.deriving import write_tables
+from clinvar_gkm.tables.parquet import write_table
 from clinvar_gkm.workers import Workers, alongside
 
 
@@ -52,11 +51,7 @@ def _tables(staged: StagedRelease, _plan: Plan, workers: Workers) -> None:
         return full.content_sha256()
 
     with alongside(hash_full) as content:
-        write_section_tables(full, staged.tables, workers)
-        with sql_connection(Workings(staged.folder).scratch) as sql:
-            attach_tables(sql, staged.tables)
-            for name, schema in FLAT_SCHEMAS.items():
-                write_table(staged.path(registry.TABLE, name), schema, flat_batches(sql, name))
+        write_tables(full, staged.tables, Workings(staged.folder).scratch, workers)
     staged.manifest.content_sha256 = content.result()
 
 

@@ -15,11 +15,17 @@ import pyarrow as pa
 
 from clinvar_gkm.bundle.reader import Bundle
 from clinvar_gkm.bundle.records import Record
-from clinvar_gkm.bundle.sections import PROPOSITIONS, SECTIONS
+from clinvar_gkm.bundle.sections import PROPOSITIONS
 from clinvar_gkm.bundle.writer import bundle_writer
 from clinvar_gkm.files import scratch_folder
 from clinvar_gkm.tables.columns import DATE
-from clinvar_gkm.tables.flat import FLAT_QUERIES, FLAT_SCHEMAS, IDENTITY_COLUMNS, attach_tables
+from clinvar_gkm.tables.flat import (
+    FLAT_QUERIES,
+    FLAT_SCHEMAS,
+    IDENTITY_COLUMNS,
+    JOINED_SECTIONS,
+    attach_tables,
+)
 from clinvar_gkm.tables.parquet import slices, sql_connection
 from clinvar_gkm.tables.reclassifications import RECLASSIFICATION_COLUMNS, STATE_COLUMNS, reclassifications_of
 from clinvar_gkm.tables.sections import write_section_tables
@@ -34,11 +40,6 @@ CHANGE_SCHEMAS = {
     "reclassifications": pa.schema(_RELEASES | RECLASSIFICATION_COLUMNS | IDENTITY_COLUMNS),
     "submission_changes": pa.schema(_RELEASES | SUBMISSION_CHANGE_COLUMNS | IDENTITY_COLUMNS),
 }
-_NEEDED = [
-    s
-    for s in SECTIONS
-    if s in {"allele", "gene", "variation", "condition", "conditionSet", "submitter", "scv", *PROPOSITIONS}
-]
 _ROWS_PER_BATCH = 4096
 _IDENTITY = ", ".join(IDENTITY_COLUMNS)
 _STATE = ", ".join(STATE_COLUMNS)
@@ -107,11 +108,11 @@ def change_tables(
     with scratch_folder(scratch) as folder, sql_connection(scratch) as sql:
         sql.read_parquet(str(comparison.change_log)).create_view("log")
         write_section_tables(
-            _records_before(comparison.old, sql, folder / "before.gz"), folder, workers, _NEEDED
+            _records_before(comparison.old, sql, folder / "before.gz"), folder, workers, JOINED_SECTIONS
         )
-        attach_tables(sql, folder, _NEEDED, "before_")
-        attach_tables(sql, comparison.tables, [*_NEEDED, *FLAT_SCHEMAS], "new_")
-        for section in _NEEDED:
+        attach_tables(sql, folder, JOINED_SECTIONS, "before_")
+        attach_tables(sql, comparison.tables, [*JOINED_SECTIONS, *FLAT_SCHEMAS], "new_")
+        for section in JOINED_SECTIONS:
             sql.execute(f"""
                 CREATE VIEW {"old_scv" if section == "scv" else section} AS
                 FROM new_{section} ANTI JOIN (SELECT pk FROM log WHERE section = '{section}') ON id = pk
@@ -127,7 +128,7 @@ def change_tables(
 def _records_before(old: Bundle, sql: "DuckDBPyConnection", path: Path) -> Bundle:
     """The old versions of the records that were updated or deleted."""
     with bundle_writer(path) as writer:
-        for section in _NEEDED:
+        for section in JOINED_SECTIONS:
             changed = sql.sql(
                 f"SELECT pk::BLOB FROM log WHERE section = '{section}' AND change_type != 'A' ORDER BY pk"
             )

@@ -103,6 +103,12 @@ _KINDS = " ".join(
     if code != "UNDEF"
 )
 
+JOINED_SECTIONS = [
+    section
+    for section in SECTIONS
+    if section
+    in {"allele", "gene", "variation", "condition", "conditionSet", "submitter", "scv", *PROPOSITIONS}
+]
 # The section that each table has a row for.
 _GRAIN = {"variants": "variation", "submissions": "scv"}
 FLAT_QUERIES = {
@@ -146,7 +152,7 @@ FLAT_QUERIES = {
 
 
 def attach_tables(
-    sql: "DuckDBPyConnection", folder: Path, names: Iterable[str] = SECTIONS, prefix: str = ""
+    sql: "DuckDBPyConnection", folder: Path, names: Iterable[str] = JOINED_SECTIONS, prefix: str = ""
 ) -> None:
     for name in names:
         sql.read_parquet(str(table_path(folder, name))).create_view(prefix + name)

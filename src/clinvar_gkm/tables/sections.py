@@ -12,7 +12,6 @@ import pyarrow as pa
 from clinvar_gkm.bundle.blocks import Block
 from clinvar_gkm.bundle.reader import Bundle, batched, text_size
 from clinvar_gkm.bundle.records import split_lines
-from clinvar_gkm.bundle.sections import SECTIONS
 from clinvar_gkm.progress import progress
 from clinvar_gkm.tables.columns import SECTION_COLUMNS, Row
 from clinvar_gkm.tables.parquet import arrays_of_rows, table_writer
@@ -32,13 +31,11 @@ def table_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.parquet"
 
 
-def write_section_tables(
-    bundle: Bundle, folder: Path, workers: Workers, sections: Iterable[str] = SECTIONS
-) -> None:
+def write_section_tables(bundle: Bundle, folder: Path, workers: Workers, sections: Iterable[str]) -> None:
     """A section that the bundle lacks gets a table with no rows, so that queries need not change."""
     jobs = [_TableJob(section, bundle.sections[section], table_path(folder, section)) for section in sections]
     jobs.sort(key=lambda job: -text_size(job.blocks))
-    with progress("Writing tables", bundle.text_size()) as advance:
+    with progress("Writing tables", sum(text_size(job.blocks) for job in jobs)) as advance:
         for size in workers.map_uneven(_write_table, jobs):
             advance(size)
 
