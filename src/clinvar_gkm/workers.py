@@ -27,14 +27,16 @@ Result = TypeVar("Result")
 SMALL_INPUT_BYTES = 1 << 21
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _ENVIRONMENT = {
-    # libxml2 makes and frees a thousand small blocks for each record, and glibc keeps only seven at hand.
-    # Keeping many more would hoard hundreds of megabytes.
+    # libxml2 makes and frees thousands of small blocks for each record, and glibc keeps only seven at hand.
+    # Keeping as many of the larger blocks would hoard hundreds of megabytes.
     # Large buffers are kept, rather than mapped and faulted in again for each job.
     # Huge pages spare the processor's address cache.
     "GLIBC_TUNABLES": (
-        "glibc.malloc.tcache_count=2048:glibc.malloc.mmap_threshold=33554432"
+        "glibc.malloc.tcache_count=30000:glibc.malloc.tcache_max=256:glibc.malloc.mmap_threshold=33554432"
         ":glibc.malloc.trim_threshold=268435456:glibc.malloc.hugetlb=1"
     ),
+    # In milliseconds. Arrow's allocator would give back a row group's memory before the next one needs it.
+    "MIMALLOC_PURGE_DELAY": "30000",
     # Its default takes the growth from one kind of job to the next for a leak.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",
     "OPENBLAS_NUM_THREADS": "1",
