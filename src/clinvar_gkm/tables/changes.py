@@ -24,6 +24,7 @@ from clinvar_gkm.tables.flat import (
     FLAT_SCHEMAS,
     IDENTITY_COLUMNS,
     JOINED_SECTIONS,
+    SPDIS,
     attach_tables,
 )
 from clinvar_gkm.tables.parquet import slices, sql_connection
@@ -83,7 +84,7 @@ _IDENTITIES = f"""
             FROM before_variation
             WHERE variation_id IN (SELECT variation_id FROM pairs)
                 AND id IN (SELECT pk FROM log WHERE section = 'variation' AND change_type = 'D')
-        )
+        ), spdis AS ({SPDIS})
         FROM ({FLAT_QUERIES["variants"]})
     )
 """
@@ -141,7 +142,10 @@ def _records_before(old: Bundle, sql: "DuckDBPyConnection", path: Path) -> Bundl
 
 def _pairs(sql: "DuckDBPyConnection", touched: str, query: str) -> Iterator[pa.RecordBatch]:
     """The old and new side of each touched key, in order, with its variation's identity."""
-    for _ in slices(sql, f"FROM {touched}"):
+    for ends in slices(sql, f"FROM {touched}"):
+        sql.execute(
+            f"CREATE OR REPLACE TABLE slice AS FROM {touched} AS keys(key) WHERE key BETWEEN ? AND ?", ends
+        )
         sql.execute(f"CREATE OR REPLACE TABLE pairs AS {query}")
         sql.execute(f"CREATE OR REPLACE TABLE identities AS {_IDENTITIES}")
         rows = sql.sql("FROM pairs JOIN identities USING (variation_id) ORDER BY key")

@@ -111,6 +111,8 @@ JOINED_SECTIONS = [
 ]
 # The section that each table has a row for.
 _GRAIN = {"variants": "variation", "submissions": "scv"}
+# The `variants` query finds this under the name `spdis`.
+SPDIS = "SELECT variation.id, spdi FROM variation JOIN allele ON allele.id = member"
 FLAT_QUERIES = {
     "variants": f"""
         WITH symbols AS (
@@ -119,11 +121,11 @@ FLAT_QUERIES = {
             JOIN gene ON gene.id = listed.gene_key
             GROUP BY listed.id
         )
-        SELECT v.* EXCLUDE (genes), coalesce(symbols.genes, []) AS genes, v.member AS vrs_id, allele.spdi,
+        SELECT v.* EXCLUDE (genes), coalesce(symbols.genes, []) AS genes, v.member AS vrs_id, spdis.spdi,
             {_COORDINATES}
         FROM (SELECT *, {_FIRST_PLACEMENTS} FROM variation) AS v
         LEFT JOIN symbols ON symbols.id = v.id
-        LEFT JOIN (FROM allele WHERE id IN (SELECT member FROM variation)) AS allele ON allele.id = v.member
+        LEFT JOIN spdis ON spdis.id = v.id
     """,
     "submissions": f"""
         WITH names AS (
@@ -138,13 +140,13 @@ FLAT_QUERIES = {
             WHERE id BETWEEN (SELECT min(proposition) FROM scv) AND (SELECT max(proposition) FROM scv)
                 AND id IN (SELECT proposition FROM scv)
         )
-        SELECT scv.* EXCLUDE (submitter), scv.accession AS scv, variation.variation_id,
+        SELECT scv.* EXCLUDE (submitter), scv.accession AS scv,
+            split_part(p.subject, ':', 2)::BIGINT AS variation_id,
             scv.submitter AS submitter_id, submitter.name AS submitter,
             p.object AS condition_id, names.name AS condition,
             CASE p.type {_KINDS} END AS kind
         FROM scv
         JOIN p ON p.id = scv.proposition
-        JOIN (FROM variation WHERE id IN (SELECT subject FROM p)) AS variation ON variation.id = p.subject
         LEFT JOIN submitter ON submitter.id = scv.submitter
         LEFT JOIN names ON names.id = p.object
     """,
@@ -162,10 +164,13 @@ def flat_batches(sql: "DuckDBPyConnection", name: str) -> Iterator[pa.RecordBatc
     """The rows of a flat table, given a connection with the section tables attached."""
     columns = ", ".join(f'"{column}"' for column in FLAT_SCHEMAS[name].names)
     section = _GRAIN[name]
-    # Stated bounds let DuckDB skip row groups. A join with `slice` would read the whole table each time.
-    query = f"""
-        WITH {section} AS (FROM main.{section} WHERE id BETWEEN ? AND ?)
-        SELECT {columns} FROM ({FLAT_QUERIES[name]}) ORDER BY id
-    """
-    for bounds in slices(sql, f"SELECT id FROM {section}"):
-        yield from sql.sql(query, params=bounds).to_arrow_reader(ROWS_PER_GROUP)
+    # Stated bounds let DuckDB skip row groups. A join with its keys would read the whole table each time.
+    sliced = [f"{section} AS (FROM main.{section} WHERE id BETWEEN $1 AND $2)"]
+    if name == "variants":
+        # Alleles are in the order of their digests, so no bounds would narrow them. They are joined once.
+        sql.execute(f"CREATE TABLE spdis AS {SPDIS} ORDER BY variation.id")
+        sliced.append("spdis AS (FROM main.spdis WHERE id BETWEEN $1 AND $2)")
+    query = f"WITH {', '.join(sliced)} SELECT {columns} FROM ({FLAT_QUERIES[name]}) ORDER BY id"
+    for ends in slices(sql, f"SELECT id FROM {section}"):
+        yield from sql.sql(query, params=ends).to_arrow_reader(ROWS_PER_GROUP)
+    sql.execute("DROP TABLE IF EXISTS spdis")

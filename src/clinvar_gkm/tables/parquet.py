@@ -68,22 +68,17 @@ def batches_in(path: Path, columns: list[str] | None = None) -> Iterator[pa.Reco
             yield from file.read_row_group(group, columns, use_threads=False).to_batches()
 
 
-def slices(sql: "duckdb.DuckDBPyConnection", keys: str) -> Iterator[list[Any]]:
-    """Fill the table `slice` with each stretch of a query's sorted, distinct keys, and yield its two ends.
+def slices(sql: "duckdb.DuckDBPyConnection", keys: str) -> list[tuple[Any, Any]]:
+    """The first and the last of each stretch of a query's distinct keys, in order.
 
     DuckDB cannot spill every step of a join or sort of nested columns, and runs out of memory near a
     million rows. So each query takes only a slice's rows.
     """
-    fill = f"CREATE OR REPLACE TABLE slice AS FROM ({keys}) AS keys(key)"
-    first_ones = f"ORDER BY key LIMIT {KEYS_PER_SLICE}"
-    sql.execute(f"{fill} {first_ones}")
-    while True:
-        [(count, first, last)] = sql.execute("SELECT count(*), min(key), max(key) FROM slice").fetchall()
-        if count:
-            yield [first, last]
-        if count < KEYS_PER_SLICE:
-            return
-        sql.execute(f"{fill} WHERE key > ? {first_ones}", [last])
+    return sql.execute(f"""
+        SELECT min(key), max(key)
+        FROM (SELECT key, row_number() OVER (ORDER BY key) - 1 AS place FROM ({keys}) AS keys(key))
+        GROUP BY place // {KEYS_PER_SLICE} ORDER BY ALL
+    """).fetchall()
 
 
 @contextmanager
