@@ -134,10 +134,8 @@ def _check_records(
     problems = result.problems
     if full.schema_version not in (SCHEMA_VERSION, UPSTREAM_SCHEMA_VERSION):
         problems["schema"].append(f"schema_version is {full.schema_version}, not {SCHEMA_VERSION}")
-    dangling = _attempt(
-        "references",
-        lambda: verdict("", "", [*islice(dangling_pointers(of_full, of_delta), MOST_PROBLEMS_SHOWN + 1)]),
-    )
+    unresolved = islice(dangling_pointers(of_full, of_delta, workers), MOST_PROBLEMS_SHOWN + 1)
+    dangling = _attempt("references", lambda: verdict("", "", [*unresolved]))
     records = f"{sum(full.counts().values()):,} records" + (
         f", and {sum(delta.counts().values()):,} in the delta" if delta else ""
     )

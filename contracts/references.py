@@ -6,6 +6,7 @@ the chance that a given dangling pointer goes unseen is 5 in a million million.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from clinvar_gkm.bundle.records import POINTER_PREFIX, key_of, pointer
+from clinvar_gkm.workers import Workers
 
 if TYPE_CHECKING:
     from clinvar_gkm.contracts.record_pass import PassJob
@@ -63,23 +65,32 @@ def _read_range(path: Path, number: int) -> list[Hashes]:
     return parts
 
 
-def dangling_pointers(defining: list["PassJob"], using: list["PassJob"]) -> Iterator[str]:
+def dangling_pointers(defining: list["PassJob"], using: list["PassJob"], workers: Workers) -> Iterator[str]:
     """Pointers in either list of jobs that lead to no key of the first."""
     jobs = [*defining, *using]
+    files = [job.hashes for job in jobs]
     missing: dict[int, set[int]] = {}
-    for number in range(_RANGES):
-        parts = [_read_range(job.hashes, number) for job in jobs]
-        defined = np.sort(np.concatenate([_hashes(()), *(keys for keys, _ in parts[: len(defining)])]))
-        for place, (_, used) in enumerate(parts):
-            found = (
-                defined[np.searchsorted(defined, used) % len(defined)] == used
-                if len(defined)
-                else np.zeros(len(used), bool)
-            )
-            if not found.all():
-                missing.setdefault(place, set()).update(used[~found][:MOST_PROBLEMS_SHOWN].tolist())
+    for found in workers.map(partial(_missing_in_range, files, len(defining)), range(_RANGES)):
+        for place, hashes in found.items():
+            missing.setdefault(place, set()).update(hashes)
     for place in sorted(missing):
         yield from _named(jobs[place], missing[place])
+
+
+def _missing_in_range(files: list[Path], defining: int, number: int) -> dict[int, list[int]]:
+    """By a file's place, some of its pointers that none of the first `defining` files has as a key."""
+    parts = [_read_range(file, number) for file in files]
+    defined = np.sort(np.concatenate([_hashes(()), *(keys for keys, _ in parts[:defining])]))
+    missing = {}
+    for place, (_, used) in enumerate(parts):
+        found = (
+            defined[np.searchsorted(defined, used) % len(defined)] == used
+            if len(defined)
+            else np.zeros(len(used), bool)
+        )
+        if not found.all():
+            missing[place] = used[~found][:MOST_PROBLEMS_SHOWN].tolist()
+    return missing
 
 
 def _named(job: "PassJob", hashes: set[int]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Running jobs side by side: in this process, in local processes, or on a cluster.
 
-A job is a module-level function and one argument. It writes only to its own scratch file and gives
+A job is a module-level function and its arguments. It writes only to its own scratch file and gives
 the same result if it is run again, so a cluster may retry it.
 """
 
